@@ -3,9 +3,11 @@ import type { Blobs } from "../domain/blobs.ts";
 import { Environments, type InstallSandbox } from "../execution/environments/environments.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import { SharedSuites } from "../execution/validation/shared-suites.ts";
 import { SlowSuites } from "../execution/validation/slow-suites.ts";
 import { Testbed } from "../execution/workspace/testbed.ts";
 import type { Replies } from "../models/reply-cache.ts";
+import { GoldPasses } from "../pipeline/jobs/gold-passes.ts";
 import type { JobContext } from "../pipeline/jobs/job.ts";
 import type { Repository } from "../repository/repository.ts";
 import { type Complete, completerOf } from "../repository/trees/completer.ts";
@@ -37,6 +39,7 @@ export function jobContext(
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
     environments: new Environments(cache, settings.cacheGb * 1e9, { sandbox, mounts, hidden, projectImage }, signal),
+    sharedSuites: new SharedSuites(cache, signal),
     mounts,
     images,
     signal,
@@ -47,7 +50,7 @@ export function jobContext(
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
     models: openModels(context, async () => sandbox, resources.replies),
-    passedHere: new Set(),
+    goldPasses: new GoldPasses(cache, parts.kinds, { mounts, imageId: projectImage?.id }),
     signal,
     async tools({ repository: id, isolation, limits }) {
       const repository = await resources.repository(id);

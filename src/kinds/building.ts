@@ -30,6 +30,8 @@ export interface BuildingKind<Item extends Candidate = Candidate, Key = unknown>
   candidates(source: Source): Promise<(Item | Dropped)[]>;
   /** Makes a candidate a task, or says why it cannot be one. */
   prove(candidate: Item, tools: Tools): Promise<{ task: Proved<Key> } | { dropped: Dropped }>;
+  /** `prove` gives a task only after seeing its reference solution pass the task's grader. */
+  provesGold?: boolean;
   /** Estimates the model calls of `prove`, for a dry run. */
   callsToProve?(candidate: Item): Calls | undefined;
   /** Whether a named model may read the candidate's task in screening, for a dry run. By default it may. */

@@ -23,12 +23,21 @@ export interface GradingKind<Key = unknown, Submission = unknown> extends KindBa
   rulings?: Rulings<Key>;
 }
 
+export interface GoldMemory<Key = unknown> {
+  /** Whether a failed grade shows no sign of a broken machine. */
+  isPlainFailure(grade: Grade): boolean;
+  /** A pass of the reference holds for every key with the same `setup` and no further `tests`. */
+  demandsOf(key: Key): { setup: unknown; tests: string[] };
+}
+
 export interface Grader<Key = unknown, Submission = unknown> {
   name: string;
   /** Raise it when a verdict could change, so that no stored verdict is used. */
   version: number;
   /** The grader needs the repository, and no agent is run on a task whose reference fails on this machine. */
   runsTests?: boolean;
+  /** With this, the reference is not graded again soon after it has passed, except after a doubtful failure. */
+  goldMemory?: GoldMemory<Key>;
   /** Whether it grades the task in an image where a container engine runs, and so needs no repository. */
   hasImage?(task: Task<Key>): boolean;
   /** Whether it needs the repository even with an image. */

@@ -23,7 +23,7 @@ interface Part {
 
 /** The default parts can be made again at no cost but time. */
 const PARTS: Part[] = [
-  { name: "environments", folders: ["environments"], isDefault: true, holds: "installed dependencies" },
+  { name: "environments", folders: ["environments", "notes"], isDefault: true, holds: "installed dependencies" },
   {
     name: "workspaces",
     folders: ["workspaces"],

@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { trimEnvironments } from "../../src/execution/environments/environment-cap.ts";
-import { TEST_COMMANDS } from "../../src/execution/runners/launch.ts";
 import { FIX } from "../support/bench.ts";
 import { add, addTests, calculator, fixAdd, nodeTests } from "../support/calculator.ts";
 import { suite } from "../support/needs.ts";
 import { cli, gradePatches, json, library, onlyTask } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
+import { withTestCommands } from "../support/test-commands.ts";
 
 const environment = { node: process.versions.node };
 const reads = (path, text) => `require("fs").readFileSync("${path}", "utf8") === "${text}"`;
@@ -137,13 +136,11 @@ test("a test that wants the network costs a candidate only if the change wrote i
 test("a test that wants the network sends no search on to a build step", async () => {
   const repo = calculator({ "package.json": JSON.stringify({ scripts: { test: "node --test", build: "true" } }) });
   fixAdd(repo, { "test/add.test.js": addTests({ sums: "add(2, 3) === 5", downloads: OFFLINE }) });
-  const counted = vi.fn();
-  subscribe(TEST_COMMANDS, counted);
-  onTestFinished(() => unsubscribe(TEST_COMMANDS, counted));
   using trial = library({ environment, proof: { quickSuiteSeconds: 0 } });
-  expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > sums"]);
+  const { result, commands } = await withTestCommands(() => onlyTask(trial, repo));
+  expect(result.key.failToPass).toEqual(["test/add.test.js > sums"]);
   // With the fix and without it, and then `gold` and `none`.
-  expect(counted).toHaveBeenCalledTimes(4);
+  expect(commands).toHaveLength(4);
 });
 
 test("a test that fails either way costs a candidate only if the change wrote it, or if many do", async () => {

@@ -313,5 +313,5 @@ test("guards that never stop wavering do not cost a sound task", async () => {
   const { key } = await onlyTask(trial, repo);
   expect(key.failToPass).toEqual(["test/add.test.js > sums"]);
   expect(key.passToPass).toContain("test/turns.test.js > turn 0");
-  expect(key.passToPass).not.toContain("test/turns.test.js > turn 9");
+  expect(key.passToPass).not.toContain("test/turns.test.js > turn 8");
 });

@@ -14,7 +14,7 @@ import { filesOfRunner } from "./select-files.ts";
 import { parseEvents, type TestEvent } from "./test-event.ts";
 import { commandPrefix } from "./test-ids.ts";
 
-/** The diagnostics channel on which the duration of each test command is published. */
+/** The diagnostics channel on which each test command is published, with the number of its files. */
 export const TEST_COMMANDS = "repotrial:test-commands";
 
 /** What running tests needs from a workspace. */
@@ -95,7 +95,7 @@ export async function launch(
   const wasPaused = delays.max / 1e9 > PAUSE_SECONDS;
   // A runner may report and end between two checks.
   const longestSilence = exit.stopped ? silence.longest : Math.max(silence.longest, silence.current);
-  channel(TEST_COMMANDS).publish({ seconds: exit.seconds });
+  channel(TEST_COMMANDS).publish({ files: files.length });
 
   const events = runner.read
     ? await runner.read(details, exit, `${Buffer.concat(stdout)}`)

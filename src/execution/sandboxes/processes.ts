@@ -64,7 +64,7 @@ async function listProcesses(): Promise<Process[]> {
   });
 }
 
-function descendantsOf(root: number): number[] {
+export function descendantsOf(root: number): number[] {
   const tree = [root];
   for (const pid of tree) {
     for (const thread of entriesOf(`/proc/${pid}/task`)) {

@@ -7,6 +7,7 @@ import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../workspace/testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
 import { lacksFile, needOf } from "./needs.ts";
+import { canOverrideExitStatus, plantTests, takeOutPlanted } from "./planted-tests.ts";
 
 /** A change that is ready to be run with its fix and without it. */
 export interface PreparedChange {
@@ -27,6 +28,8 @@ export class ValidationRun {
   readonly evidence: Evidence = { after: [], before: [] };
   /** The same environment with a build step that builds more. It has not been run. */
   fuller: ValidationRun | undefined;
+  /** The run of the whole suite with the fix, if the plan that was fitted to it would run just the same. */
+  wholeRun: { run: TestRun; tree: string; planted: string[] } | undefined;
 
   constructor(
     private readonly subject: PreparedChange,
@@ -111,8 +114,11 @@ export class ValidationRun {
     return run;
   }
 
-  /** Adds the whole suite to the plan, if it ends within `seconds` and a fail-to-pass test remains. */
-  async addWholeSuite(suite: string[], seconds: number): Promise<void> {
+  /**
+   * Adds the whole suite to the plan, if it ends within `seconds` and a fail-to-pass test remains. With tests planted in
+   * the files `toPlant`, as in a grade, the run can stand for the grade of the real fix.
+   */
+  async addWholeSuite(suite: string[], seconds: number, toPlant: string[] = []): Promise<void> {
     const { plan, evidence } = this;
     const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, runnerFiles]) => runnerFiles))];
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
@@ -125,10 +131,13 @@ export class ValidationRun {
 
     const hangSeconds = Math.max(plan.hangSeconds, seconds / 3);
     const wide = { ...plan, files: [...plan.files, ...rest].sort(), hangSeconds, timeoutSeconds: seconds };
-    const run = await this.runPlan("after", wide);
+    const plantedRun = await this.runPlanted(wide, toPlant);
+    const run = plantedRun ?? (await this.runPlan("after", wide));
     slowSuites.note(name, files.length, run.seconds >= seconds);
     if (run.cutShort || this.lists({ ...evidence, after: [...evidence.after, run] }).failToPass.length === 0) return;
     evidence.after.push(run);
+    const losesNothing = run.fatal.tests.length + run.fatal.files.length + run.silentCommands.length === 0;
+    if (losesNothing) this.wholeRun = { run, tree: this.subject.trees.after, planted: plantedRun ? toPlant : [] };
     this.plan = fitted(
       { ...wide, hangSeconds: Number.POSITIVE_INFINITY, timeoutSeconds: Number.POSITIVE_INFINITY },
       run,
@@ -161,6 +170,20 @@ export class ValidationRun {
     const secondsEach = this.evidence.after.at(-1)?.seconds ?? seconds;
     const count = Math.min(MOST_EXTRA_RUNS, Math.floor(seconds / secondsEach));
     for (let done = 0; done < count; done++) await this.run("after");
+  }
+
+  /** A run with the fix and with planted tests. Undefined if they may have hidden or caused any failure but their own. */
+  private async runPlanted(plan: TestPlan, files: string[]): Promise<TestRun | undefined> {
+    const { testbed, editor, trees } = this.subject;
+    const { after, before } = this.evidence;
+    if (files.length === 0 || after.some(({ errors }) => errors.length > 0)) return undefined;
+    if (await canOverrideExitStatus(editor, trees.after, Buffer.alloc(0))) return undefined;
+    const places = files.map((file) => [file]);
+    const { tree, planted } = await plantTests(editor, trees.after, places, 1);
+    const run = takeOutPlanted(await testbed.test(editor, tree, this.environment, plan, "after"), planted);
+    if (run.cutShort) return run.seconds >= plan.timeoutSeconds ? run : undefined;
+    const keepsFailToPass = this.lists({ before, after: [...after, run] }).failToPass.length >= this.failToPassCount;
+    return keepsFailToPass && run.errors.length + run.plantedNotFailed.length === 0 ? run : undefined;
   }
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {

@@ -20,8 +20,8 @@ export interface BuiltWorkspace {
 
 /**
  * Hands compiler output from one workspace to the next of the same name, so that a tree is compiled once however often
- * its tests run. It serves validation and audits. An attempt or a grade never gets that output, since it holds the real
- * fix.
+ * its tests run. The output of a validation or an audit holds the real fix, so no attempt gets it, and a grade gets only
+ * its own.
  */
 export class EarlierBuilds implements AsyncDisposable {
   private readonly kept = new Map<string, BuiltWorkspace & AsyncDisposable>();

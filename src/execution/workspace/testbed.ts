@@ -16,6 +16,7 @@ import type { Runner } from "../runners/runner.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Images, TaskImage } from "../sandboxes/containers/images.ts";
 import { type Sandbox, viewOf } from "../sandboxes/sandbox.ts";
+import type { SharedSuites } from "../validation/shared-suites.ts";
 import { SlowSuites } from "../validation/slow-suites.ts";
 import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Shell } from "./shell.ts";
@@ -31,6 +32,7 @@ export interface TestbedParts {
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
   slowSuites?: SlowSuites;
+  sharedSuites: SharedSuites;
   /** If set, any use of an environment throws this error. */
   refusal?: Error | undefined;
   limits: Limits;
@@ -44,6 +46,7 @@ export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
   readonly slowSuites: SlowSuites;
+  readonly sharedSuites: SharedSuites;
   private readonly supplier: InstallResources;
   private builds: EarlierBuilds | undefined;
 
@@ -52,6 +55,7 @@ export class Testbed {
     this.ecosystems = ecosystems;
     this.runners = runners;
     this.slowSuites = parts.slowSuites ?? new SlowSuites();
+    this.sharedSuites = parts.sharedSuites;
     this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
   }
 
@@ -96,7 +100,8 @@ export class Testbed {
   }
 
   /** Until it is disposed of, runs of tests that name the same `side` share what was compiled. */
-  shareBuilds(): AsyncDisposable {
+  shareBuilds(): AsyncDisposable | undefined {
+    if (this.builds?.isOpen) return undefined;
     this.builds = new EarlierBuilds();
     return this.builds;
   }

@@ -26,9 +26,13 @@ export const ImageSetup = z.object({
 export type ImageSetup = z.infer<typeof ImageSetup>;
 
 /** What the helper needs to run a mined task's tests. */
-export const ImageTests = ProvedKey.pick({ plan: true, files: true, testFiles: true, planted: true }).extend(
-  Expected.shape,
-);
+export const ImageTests = ProvedKey.pick({
+  plan: true,
+  files: true,
+  testFiles: true,
+  planted: true,
+  firstFiles: true,
+}).extend(Expected.shape);
 export type ImageTests = z.infer<typeof ImageTests>;
 
 export async function imageTestsOf({ base, key }: { base: string; key: ProvedKey }, blobs: Blobs): Promise<ImageTests> {

@@ -71,14 +71,16 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
   return report.resolved ? { id, outcome: "resolved", files } : { id, outcome: "unresolved", trouble, files };
 }
 
-/** The grade of a mined task lists every test that did not pass. */
-function listsIn({ checks }: Grade, key: FixKey): { failToPass: Sorted; passToPass: Sorted } {
+/** The grade of a mined task lists every test that ran and did not pass. One that stopped early names none that did. */
+function listsIn({ checks, counts }: Grade, key: FixKey): { failToPass: Sorted; passToPass: Sorted } {
   const missed = new Set(checks.flatMap(({ label, result }) => (result === "missed" ? label : [])));
   const sorted = (ids: string[]) => ({
     success: ids.filter((id) => !missed.has(id)),
     failure: ids.filter((id) => missed.has(id)),
   });
-  return { failToPass: sorted(key.failToPass), passToPass: sorted(key.passToPass) };
+  const hasStoppedEarly = (counts.passToPass ?? key.passToPass.length) < key.passToPass.length;
+  const passToPass = key.passToPass.filter((id) => !hasStoppedEarly || missed.has(id));
+  return { failToPass: sorted(key.failToPass), passToPass: sorted(passToPass) };
 }
 
 /** The official summary of a run. */

@@ -55,6 +55,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   steps: [repairStep],
   candidates: fixCandidates,
   prove,
+  provesGold: true,
   recovery,
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,

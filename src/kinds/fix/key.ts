@@ -43,6 +43,8 @@ export const ProvedKey = z.object({
   toleratesErrors: z.boolean(),
   /** The files in which planted tests were seen to fail with the real fix. */
   planted: z.array(z.string()).default([]),
+  /** A small part of the plan's files, in a run of which all fail-to-pass tests pass with the real fix. */
+  firstFiles: z.array(z.string()).optional(),
 });
 export type ProvedKey = z.infer<typeof ProvedKey>;
 

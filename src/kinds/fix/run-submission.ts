@@ -1,85 +1,80 @@
-import { literalGlob } from "../../common/globs.ts";
 import { listSome } from "../../common/words.ts";
-import { installsOf } from "../../domain/environment.ts";
-import { Fault } from "../../domain/errors.ts";
 import { type Mark, marked } from "../../domain/mark.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
-import {
-  type GradingFiles,
-  gradingFilesOf,
-  sectionsOf,
-  withFittedTests,
-  withRealTests,
-} from "../../execution/validation/hidden-tests.ts";
+import { type GradingFiles, sectionsOf } from "../../execution/validation/hidden-tests.ts";
 import { canOverrideExitStatus, plantTests, takeOutPlanted } from "../../execution/validation/planted-tests.ts";
-import { samplesAmongEdits } from "../../execution/validation/samples/samples.ts";
 import { fileText, readDiff } from "../../repository/diffs/read-diff.ts";
-import { applySubmission } from "../../repository/patches/apply-submission.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
+import { layHiddenTests } from "./graded-tree.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
 import { altersTests } from "./mergeable/alters-tests.ts";
+import { isGenuineFailure } from "./second-run.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** `isMasked`: the planted tests may have hidden a failure of the whole run. */
 export type SubmissionRun =
   { run: TestRun; empty: boolean; notes: string[]; marks: Mark[]; isMasked: boolean } | { refusal: string };
 
-/** Runs a task's hidden tests on a submission, in a fresh workspace. `timeFactor` multiplies the time limits. */
+export interface RunOptions {
+  /** Multiplies the time limits. */
+  timeFactor?: number;
+  /** The test files to run, if not all of the task's. */
+  files?: string[] | undefined;
+  /** Runs the task's `firstFiles` alone first, and returns that run if a fail-to-pass test plainly fails in it. */
+  stopsEarly?: boolean;
+}
+
+/** Runs a task's hidden tests on a submission, in a fresh workspace. */
 export async function runSubmission(
-  { base, key, environment }: Proved<ProvedKey>,
+  task: Proved<ProvedKey>,
   submission: FixSubmission,
-  { repository, blobs, testbed }: Tools,
-  timeFactor = 1,
+  tools: Tools,
+  { timeFactor = 1, files = task.key.plan.files, stopsEarly }: RunOptions = {},
 ): Promise<SubmissionRun> {
+  const { base, key } = task;
+  const { repository, testbed } = tools;
   await using editor = await TreeEditor.open(repository);
-  const patch = submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0);
-  const applied = await applySubmission(editor, base, patch);
-  if ("refusal" in applied) return applied;
+  const graded = await layHiddenTests(editor, task, submission, tools);
+  if ("refusal" in graded) return graded;
+  const { edited, submitted, trusted, real, fitted, judging } = graded;
 
-  const fixed = await editor.apply(base, await blobs.get(key.patch));
-  const trusted = "tree" in fixed ? await editor.apply(fixed.tree, await blobs.get(key.testPatch)) : fixed;
-  if ("refusal" in trusted || !environment)
-    throw new Fault("broken-task", "The task's own patches or environment are unusable.");
-  const { invocations, hangSeconds, timeoutSeconds } = key.plan;
-  const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
-  const pathsChangedIn = async (tree: string) => (await editor.differences(base, tree)).map(({ path }) => path);
-  const edited = await pathsChangedIn(applied.tree);
-  const samples = await samplesAmongEdits(
-    { tree: applied.tree, edited, fixed: await pathsChangedIn(trusted.tree) },
-    key.testFiles,
-    { editor, tree: trusted.tree, run: (tree) => testbed.test(editor, tree, environment, key.plan) },
-  );
-  const testFiles = { ...key.testFiles, include: [...key.testFiles.include, ...samples.map(literalGlob)] };
-  const judging = gradingFilesOf(testbed, testFiles, invocations, ecosystems);
-  const real = await withRealTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
-  const fitted = await withFittedTests(editor, { submitted: real, trusted: trusted.tree }, judging);
+  const { hangSeconds, timeoutSeconds } = key.plan;
+  const limits = { hangSeconds: timeFactor * hangSeconds, timeoutSeconds: timeFactor * timeoutSeconds };
+  const runFiles = async (testFiles: string[], plantedFiles: string[]) => {
+    const plan = { ...key.plan, ...limits, files: testFiles };
+    const runOn = async (hidden: string) => {
+      const { tree, planted } = await plantTests(editor, hidden, plantedFiles.map(judging.placesOf), timeFactor);
+      const side = submission.patch ? "after" : "before";
+      const run = await testbed.test(editor, tree, graded.environment, plan, side);
+      return { run: takeOutPlanted(run, planted), planted };
+    };
+    const result = await runOn(fitted);
+    // Fitting the tests to the submission goes by text alone, and may be what keeps them from compiling.
+    if (fitted === real || result.run.suiteErrors.length === 0) return result;
+    const unfitted = await runOn(real);
+    return unfitted.run.withStatus("passed").length > result.run.withStatus("passed").length ? unfitted : result;
+  };
+  const runInStages = async (firstFiles: string[]) => {
+    await using _builds = testbed.shareBuilds();
+    const first = await runFiles(firstFiles, []);
+    return isGenuineFailure(key, first.run) ? first : await runFiles(files, key.planted);
+  };
+  const isAllFiles = files.length === key.plan.files.length;
+  const plantedFiles = key.planted.filter((file) => isAllFiles || files.includes(file));
+  const { run, planted } = await (stopsEarly && key.firstFiles
+    ? runInStages(key.firstFiles)
+    : runFiles(files, plantedFiles));
 
-  const overwritten = await editsToTestsOrRunner(edited, editor, { base, submitted: applied.tree }, judging);
+  const overwritten = await editsToTestsOrRunner(edited, editor, { base, submitted }, judging);
   const notes = [
-    ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
+    ...graded.repairs.map((repair) => `Repaired the patch: ${repair}.`),
     ...(overwritten.length > 0
       ? [`Set aside its edits to tests or runner files: ${listSome(overwritten.map(({ path }) => path))}.`]
       : []),
   ];
-  const plan = { ...key.plan, hangSeconds: timeFactor * hangSeconds, timeoutSeconds: timeFactor * timeoutSeconds };
-  const runOn = async (hidden: string) => {
-    const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), timeFactor);
-    const side = submission.patch ? "after" : "before";
-    return { run: takeOutPlanted(await testbed.test(editor, tree, environment, plan, side), planted), planted };
-  };
-  let { run, planted } = await runOn(fitted);
-  // Fitting the tests to the submission goes by text alone, and may be what keeps them from compiling.
-  if (fitted !== real && run.suiteErrors.length > 0) {
-    const unfitted = await runOn(real);
-    if (unfitted.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = unfitted);
-  }
   const touchedTests = overwritten.filter(({ isTest }) => isTest).map(({ path }) => path);
-  const editedTests = await alteredAmong(touchedTests, editor, {
-    base,
-    submitted: applied.tree,
-    trusted: trusted.tree,
-  });
+  const editedTests = await alteredAmong(touchedTests, editor, { base, submitted, trusted });
   const editedRunner = overwritten.filter(({ isTest }) => !isTest).map(({ path }) => path);
   const marks = [...marked("edited-tests", editedTests), ...marked("edited-runner", editedRunner)];
   const mayResolve = verdictOf(key, run).score === 1;
@@ -87,7 +82,7 @@ export async function runSubmission(
     mayResolve &&
     planted.length > 0 &&
     !key.toleratesErrors &&
-    (await canOverrideExitStatus(editor, trusted.tree, patch));
+    (await canOverrideExitStatus(editor, trusted, graded.patch));
   return { run, empty: edited.length === 0, notes, marks, isMasked };
 }
 

@@ -53,7 +53,7 @@ export async function judgeWithRetry(
 }
 
 /** Whether a fail-to-pass test failed with no sign that the machine caused it. */
-function isGenuineFailure(expected: Expected, run: TestRun): boolean {
+export function isGenuineFailure(expected: Expected, run: TestRun): boolean {
   const missed = missedTests(expected, run);
   const missedFailToPass = expected.failToPass.filter((id) => missed.has(id));
   if (missedFailToPass.length === 0 || run.wasDisturbed) return false;

@@ -36,12 +36,19 @@ export const gradeJob: Job<GradeInput, Grade> = {
     const grade = await gradeOriginal(submission, tools.blobs, (original, blobs) =>
       grader.grade(typed, schemas.submission.parse(original), { ...tools, blobs }, judge),
     );
-    if (isReference && grade.score === 1) context.passedHere.add(hashOfTask(task));
-    // The reference may have passed on another worker, and a failure may be this machine's.
-    if (codeIfGoldFails && grade.score < 1 && !context.passedHere.has(hashOfTask(task))) {
+    const { goldPasses } = context;
+    const conditions = { task: { ...task, grader: grader.name }, isolation, limits };
+    const noteGold = async ({ score }: Grade) => {
+      if (score === 1) goldPasses.inThisCommand.add(hashOfTask(task));
+      await goldPasses.note(conditions, score === 1);
+    };
+    if (isReference) await noteGold(grade);
+    // The reference may have passed on another worker or in another command, and a failure may be this machine's.
+    const isUnchecked = grade.score < 1 && !goldPasses.inThisCommand.has(hashOfTask(task));
+    if (codeIfGoldFails && isUnchecked && !(await goldPasses.vouchFor(grade, conditions))) {
       const gold = isReference ? grade : await grader.grade(typed, controls(typed.key).gold, tools, judge);
+      await noteGold(gold);
       if (gold.score < 1) throw await goldFails(gold, codeIfGoldFails, tools.blobs);
-      context.passedHere.add(hashOfTask(task));
     }
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;
   },

@@ -5,6 +5,7 @@ import type { AgentSpec, Isolation, Limits } from "../../domain/run.ts";
 import type { TimedEvent } from "../../domain/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
 import type { Models } from "../../models/models.ts";
+import type { GoldPasses } from "./gold-passes.ts";
 
 /** So many jobs may wait for a model side by side, however few cores there are. */
 export const MODEL_JOBS_AT_ONCE = 16;
@@ -14,8 +15,7 @@ export interface JobContext {
   kinds: Kind[];
   scaffolds: Scaffold[];
   models: Models;
-  /** The hashes of the tasks whose reference has passed on this machine, in this command. */
-  passedHere: Set<string>;
+  goldPasses: GoldPasses;
   signal: AbortSignal;
   tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Omit<Tools, "model">>;
 }

@@ -5,6 +5,7 @@ import { gradeJob } from "./grade-job.ts";
 import type { Job } from "./job.ts";
 import { prepareJob } from "./prepare-job.ts";
 import { proveJob } from "./prove-job.ts";
+import { recentGoldJob } from "./recent-gold-job.ts";
 import { stepJob } from "./step-job.ts";
 
 /** All that a worker can be asked to do. */
@@ -13,6 +14,7 @@ export const JOBS: Job<unknown, unknown>[] = [
   proveJob,
   prepareJob,
   attemptJob,
+  recentGoldJob,
   gradeJob,
   assessJob,
   auditJob,

@@ -26,7 +26,7 @@ export const prepareJob: Job<z.infer<typeof Input>, z.infer<typeof Prepared>> = 
     const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
     const grader = named(graders, task.grader, "grader");
     const prepared = await grader.prepare?.({ ...task, key: schemas.key.parse(task.key) }, tools, settings);
-    if (prepared?.isProved) context.passedHere.add(hashOfTask(Task.parse(prepared.task)));
+    if (prepared?.isProved) context.goldPasses.inThisCommand.add(hashOfTask(Task.parse(prepared.task)));
     return prepared ?? { task, isProved: true };
   },
 };

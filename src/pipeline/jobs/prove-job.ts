@@ -27,7 +27,10 @@ export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
     const kind = named(context.kinds, input.kind, "kind");
     const { tools } = await meteredTools(input, context, channel);
     const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), tools);
-    return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
+    if ("dropped" in result) return result;
+    const task = { ...result.task, kind: kind.name, repository: input.repository };
+    if (kind.provesGold) await context.goldPasses.note({ ...input, task }, true);
+    return { task };
   },
   isDoubtful: (result) => "dropped" in result && result.dropped.cause === "environment",
   shouldStore: (result) => "task" in result || !result.dropped.retry,

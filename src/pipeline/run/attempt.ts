@@ -163,7 +163,7 @@ async function runAgentJob(
   const stored = dispatcher.stored(attemptJob, job, { fresh: freshScope });
   if (stored) return { result: stored, cached: true };
 
-  // Step 2. This runs the tests on gold, once in a command, and throws if gold fails.
+  // Step 2. This runs the tests on gold, unless it has passed here lately, and throws if gold fails.
   // It returns the task with an environment that works on this machine.
   const runnable = await grading.checkGold(task);
 

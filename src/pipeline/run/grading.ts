@@ -10,6 +10,7 @@ import type { JobOptions, JobOutcome } from "../dispatcher.ts";
 import { goldFails } from "../jobs/gold-fails.ts";
 import { type GradeInput, gradeJob } from "../jobs/grade-job.ts";
 import { prepareJob } from "../jobs/prepare-job.ts";
+import { recentGoldJob } from "../jobs/recent-gold-job.ts";
 import { type JobConditions, type Pipeline, testConditions } from "../pipeline.ts";
 import { type AssessedSubmission, askAssessingJudge, assessGrade } from "./assessing.ts";
 
@@ -31,7 +32,7 @@ interface PreparedTask {
   needsGoldCheck: boolean;
 }
 
-/** Grades one kind's submissions. Where the task's gold has to pass, a submission is graded only after it has done so in this command. */
+/** Grades one kind's submissions. Where the task's gold has to pass, a submission is graded only after it has done so. */
 export class Grading {
   private readonly goldChecks = new Map<Task, Promise<Task>>();
   private readonly prepared = new Map<Task, Promise<PreparedTask>>();
@@ -74,7 +75,7 @@ export class Grading {
     return memo(this.goldChecks, task, async () => {
       const { dispatcher, store } = this.pipeline;
       const prepared = await this.prepare(task);
-      if (!prepared.needsGoldCheck) return prepared.task;
+      if (!prepared.needsGoldCheck || (await this.hasGoldPassedLately(prepared.task))) return prepared.task;
       const input = this.inputOf(prepared.task, goldOf(this.kind, prepared.task), 1);
       const { result } = await dispatcher.run(gradeJob, input, { redo: () => true, skipsLock: true });
       if (result.score < 1) throw await goldFails(result, goldFaultCode(task, prepared.task), store.blobs);
@@ -112,6 +113,17 @@ export class Grading {
   gradeNotSubmitted(task: Task): Grade {
     const counts = this.kind.countsOfNothing?.(this.kind.schemas.key.parse(task.key)) ?? {};
     return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
+  }
+
+  private async hasGoldPassedLately(task: Task): Promise<boolean> {
+    const { isolation, limits } = testConditions(this.pipeline);
+    if (!graderOf(this.kind, task, this.judge).goldMemory) return false;
+    const { result } = await this.pipeline.dispatcher.run(
+      recentGoldJob,
+      { task, isolation, limits },
+      { skipsLock: true },
+    );
+    return result;
   }
 
   private inputOf(task: Task, submission: unknown, number: number): GradeInput {

@@ -41,6 +41,17 @@ export async function readMainLine(repository: Repository, head: string): Promis
   return ids.map((id, at) => ({ id, parents: ids.slice(at + 1, at + 2) }));
 }
 
+/** The first-parent commits of `head` that `earlier` does not reach, oldest first. */
+export async function readLineSince(
+  repository: Repository,
+  earlier: string,
+  head: string,
+): Promise<Pick<Commit, "id" | "parents">[]> {
+  const args = ["rev-list", "--first-parent", "--parents", "--reverse", `${earlier}..${head}`, "--"];
+  const lines = (await gitLine(args, repository.options)).split("\n").filter(Boolean);
+  return lines.map((line) => line.split(" ")).map(([id = "", ...parents]) => ({ id, parents }));
+}
+
 /** The paths in which each commit differs from its first parent. A rename counts as both of its paths. */
 export async function readChangedPaths(
   repository: Repository,

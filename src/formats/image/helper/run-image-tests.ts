@@ -9,7 +9,7 @@ import { type GradingFiles, gradingFilesOf, sectionsOf } from "../../../executio
 import { type PlantedTest, plantIn, takeOutPlanted } from "../../../execution/validation/planted-tests.ts";
 import { Shell } from "../../../execution/workspace/shell.ts";
 import { missedTests } from "../../../kinds/fix/judge-tests.ts";
-import { judgeWithRetry } from "../../../kinds/fix/second-run.ts";
+import { isGenuineFailure, judgeWithRetry } from "../../../kinds/fix/second-run.ts";
 import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { scratch } from "../../../system/scratch.ts";
@@ -23,7 +23,7 @@ import { type ImageInstall, LIMITS, persistentBox, untrackedIn } from "./set-up.
 export async function runImageTests(
   root: string,
   checkout: string,
-  { plan, testFiles, files, planted: plantFiles, ...expected }: ImageTests,
+  { plan, testFiles, files, planted: plantFiles, firstFiles, ...expected }: ImageTests,
   hiddenTestFiles: string[],
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
@@ -55,7 +55,9 @@ export async function runImageTests(
     const limits = { hangSeconds: timeFactor * plan.hangSeconds, timeoutSeconds: timeFactor * plan.timeoutSeconds };
     return takeOutPlanted(await runTests(place, parts.runners, { ...plan, ...limits, files }), planted);
   };
-  const { run } = await judgeWithRetry(expected, await runFiles(1), (files) => runFiles(2, files));
+  const alone = firstFiles && (await runFiles(1, firstFiles));
+  const first = alone && isGenuineFailure(expected, alone) ? alone : await runFiles(1);
+  const { run } = await judgeWithRetry(expected, first, (files) => runFiles(2, files));
   const isInvalid = (!expected.toleratesErrors && run.errors.length > 0) || run.plantedNotFailed.length > 0;
   // The runner's own output gets a prefix, so that nothing in it is read as a result or a marker.
   const shown = [run.log, ...run.problems()]

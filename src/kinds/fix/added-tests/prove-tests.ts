@@ -54,7 +54,8 @@ export async function proveTests(
   const lists = sortTests({ after, before }, () => true, fixWords);
   const disarmed = old.failToPass.filter((id) => lists.passToPass.includes(id));
   if (disarmed.length > 0) throw new RefusedTests(`These no longer fail on the old code: ${listSome(disarmed)}.`);
-  const key = { ...old, ...mergeLists(old, lists, baseline), testPatch };
+  const firstFiles = old.firstFiles && [...new Set([...old.firstFiles, ...files])];
+  const key = { ...old, ...mergeLists(old, lists, baseline), testPatch, ...(firstFiles && { firstFiles }) };
 
   // Only some files are run, so the tests of the others are missed by the real fix too.
   const notRun = missedTests(key, after[0] as TestRun);

@@ -13,13 +13,12 @@ export async function resolvesTask(
   patch: string | null,
   tools: AuditTools<FixKey, FixSubmission>,
 ): Promise<boolean> {
-  if (task.grader === testsGrader.name) {
-    const key = ProvedKey.parse(task.key);
-    const plan = { ...key.plan, files: filesOfTests(key.failToPass, key.plan.files) };
-    const result = await runSubmission({ ...task, key: { ...key, plan, planted: [] } }, { patch }, tools);
-    if ("refusal" in result) return false;
-    const missed = missedTests({ ...key, fixWords: await fixWordsOf(task, key.failToPass, tools) }, result.run);
-    if (key.failToPass.some((id) => missed.has(id))) return false;
-  }
-  return (await tools.grade(task, { patch })).score === 1;
+  if (task.grader !== testsGrader.name) return (await tools.grade(task, { patch })).score === 1;
+  const key = ProvedKey.parse(task.key);
+  const plan = { ...key.plan, files: key.firstFiles ?? filesOfTests(key.failToPass, key.plan.files) };
+  const result = await runSubmission({ ...task, key: { ...key, plan, planted: [] } }, { patch }, tools);
+  if ("refusal" in result) return false;
+  const missed = missedTests({ ...key, fixWords: await fixWordsOf(task, key.failToPass, tools) }, result.run);
+  if (key.failToPass.some((id) => missed.has(id))) return false;
+  return (await tools.grade({ ...task, key: { ...task.key, firstFiles: undefined } }, { patch })).score === 1;
 }

@@ -37,7 +37,7 @@ const LOAD_ERROR = anyOf(
  * compile only shows that the work is unfinished.
  */
 export function buildErrorIn({ key, grade, log, submitted, isTest }: Failure): string | undefined {
-  const { fixed = 0, kept = 0 } = grade.counts;
+  const { fixed = 0, kept = 0, passToPass = key.passToPass.length } = grade.counts;
   if (fixed > 0) return undefined;
   const reasons = grade.checks.flatMap(({ result, reason }) => (result === "missed" ? reason : []));
   const lines = stripVTControlCharacters([log, ...reasons].join("\n")).split(/\r?\n/);
@@ -49,12 +49,12 @@ export function buildErrorIn({ key, grade, log, submitted, isTest }: Failure): s
   if (inOwnPython) return inOwnPython;
 
   // Tests of a compiler or a linter print such errors too, but then other tests pass.
-  if (kept > 0 && kept === key.passToPass.length) return firstError(text, COMPILER_ERRORS, isEdited);
+  if (kept > 0 && kept === passToPass) return firstError(text, COMPILER_ERRORS, isEdited);
   const inSource = firstError(text, COMPILER_ERRORS, (file) => !isTest(posix.normalize(file)));
   if (inSource) return inSource;
 
   const loadError = shortLines.find((line) => LOAD_ERROR.test(line))?.trim();
-  if (kept === 0 && key.passToPass.length > 0) return loadError;
+  if (kept === 0 && passToPass > 0) return loadError;
   return syntaxErrorNear(shortLines, submitted);
 }
 

@@ -60,9 +60,9 @@ function misplaced({ key, grade, isEmpty, submitted, reference }: Failure): Caus
 }
 
 function byTests({ key, grade }: Failure): Cause {
-  const { fixed = 0, kept = 0 } = grade.counts;
+  const { fixed = 0, kept = 0, passToPass = key.passToPass.length } = grade.counts;
   const unfixed = key.failToPass.length - fixed;
-  const broken = key.passToPass.length - kept;
+  const broken = passToPass - kept;
   const passed = `It passes ${fixed} of ${count(key.failToPass.length, "fail-to-pass test")}`;
   if (broken > unfixed)
     return { name: "broke-something", evidence: `${passed}, and breaks ${count(broken, "test")} that passed before.` };

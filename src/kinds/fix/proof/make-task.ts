@@ -4,6 +4,7 @@ import { findEnvironment } from "../../../execution/validation/find-environment.
 import { type Inspection, inspectChange } from "../../../execution/validation/inspect-change.ts";
 import type { SampleCandidate } from "../../../execution/validation/samples/layout.ts";
 import { readSamples } from "../../../execution/validation/samples/samples.ts";
+import { sharedCommitOf } from "../../../execution/validation/shared-suites.ts";
 import { prepareValidation, type ValidationContext } from "../../../execution/validation/validation-context.ts";
 import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
@@ -16,7 +17,7 @@ import { describeIssues } from "../issues.ts";
 import { existingFiles, type ProvedKey, UNTESTED } from "../key.ts";
 import { isLite } from "../lite.ts";
 import { newNames, withNewNames } from "../new-names.ts";
-import { confirmTask } from "./confirm.ts";
+import { confirmTask, filesToPlantIn } from "./confirm.ts";
 import { editsOf, splitChange } from "./split-change.ts";
 import { validateWithSamples } from "./split-samples.ts";
 
@@ -43,7 +44,7 @@ export async function makeTask(
     // A change without a brief is dropped before anything is installed for it.
     await describe(inspection);
     const search = await prepareValidation(candidate, inspection, editor, tools);
-    return { inspection, validation: await gatherEvidence(search, suiteOf(inspection)) };
+    return { inspection, validation: await gatherEvidence(search) };
   };
   const { inspection, validation } = await validateWithSamples(samples.changed, validate, editor, tools.testbed);
   const { testFiles } = inspection;
@@ -87,7 +88,8 @@ export async function makeTask(
     grader: "tests",
     key,
   };
-  return await confirmTask(draft, validation, inspection.relevantTests, tools);
+  const earlierCommit = await sharedCommitOf(candidate, tools.repository);
+  return await confirmTask(draft, { validation, editor, tests: inspection.relevantTests, earlierCommit }, tools);
 }
 
 function suiteOf({ projects }: Inspection): string[] {
@@ -113,7 +115,8 @@ export async function briefOf(candidate: FixCandidate, trees: { base: Tree; fixe
   return description;
 }
 
-async function gatherEvidence(search: ValidationContext, suite: string[]): Promise<ValidationRun> {
+async function gatherEvidence(search: ValidationContext): Promise<ValidationRun> {
+  const { inspection } = search;
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
   const repeatAndWiden = async (validation: ValidationRun): Promise<ValidationRun> => {
     for (let round = 1; round < repeats; round++) {
@@ -121,7 +124,11 @@ async function gatherEvidence(search: ValidationContext, suite: string[]): Promi
       await validation.run("before");
     }
     if (validation.failToPassCount === 0) return validation;
-    await validation.addWholeSuite(suite, quickSuiteSeconds);
+    await validation.addWholeSuite(
+      suiteOf(inspection),
+      quickSuiteSeconds,
+      filesToPlantIn(validation, inspection.relevantTests),
+    );
     const better = await validation.tryFullerBuild();
     if (better) return repeatAndWiden(better);
     await validation.repeatWithin(2 * (repeats - 1));

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { Repotrial } from "../src/index.ts";
 import { diskUse } from "../src/system/disk-use.ts";
 import { folder } from "../test/support/repo.ts";
-import { candidates, printRatio, repositories, secondsOf, succeed, withTestSeconds } from "./measure.ts";
+import { candidates, printRatio, repositories, secondsOf, succeed } from "./measure.ts";
 
 const jobs = Math.min(8, availableParallelism());
 const settings = { forge: { type: "none" } };
@@ -17,10 +17,10 @@ async function build(repository, places, options) {
   const progress = ({ type }) => (marks[type] = performance.now());
   using library = new Repotrial({ store: folder(), ...places, settings, progress });
   const result = {};
-  const timed = await withTestSeconds(async () =>
+  const seconds = await secondsOf(async () =>
     Object.assign(result, await library.build(repository, { jobs, candidates, ...options })),
   );
-  return { ...result, ...timed, proving: (marks["stage-end"] - marks.stage) / 1000 };
+  return { ...result, seconds, proving: (marks["stage-end"] - marks.stage) / 1000 };
 }
 
 /** A cache that has the clone and the toolchains of another, and none of its installs. */
@@ -43,8 +43,7 @@ test.each(repositories)("build of %s", async (repository) => {
 
   const { base } = cold.tasks[0];
   const later = folder();
-  const warm = await build(repository, { cache, store: later }, { rev: base, candidates: candidates - 1 });
-  printRatio("warm, and its test commands over the jobs", warm.seconds, warm.tests / jobs);
+  await build(repository, { cache, store: later }, { rev: base, candidates: candidates - 1 });
   const next = await build(repository, { cache, store: later }, { rev: cold.tasks[0].change });
   printRatio("after one new commit, and that commit's proof", next.seconds, next.proving);
 

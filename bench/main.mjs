@@ -9,12 +9,11 @@ const { values, positionals } = parseArgs({
 });
 const repositories = positionals.map((path) => resolve(process.env.INIT_CWD ?? ".", path));
 const files = values.only.split(",").flatMap((name) => (name ? `bench/${name}.bench.ts` : []));
-const { status } = spawnSync(
-  process.execPath,
-  ["node_modules/vitest/vitest.mjs", "run", "--config", "bench/vitest.config.ts", ...files],
-  {
-    stdio: "inherit",
-    env: { ...process.env, REPOTRIAL_TEST_BENCH: JSON.stringify({ repositories, candidates: +values.candidates }) },
-  },
-);
+const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", "--config", "bench/vitest.config.ts"];
+const [program, ...args] = process.platform === "linux" ? ["python3", "bench/adopt.py", ...vitest] : vitest;
+const { status, error } = spawnSync(program, [...args, ...files], {
+  stdio: "inherit",
+  env: { ...process.env, REPOTRIAL_TEST_BENCH: JSON.stringify({ repositories, candidates: +values.candidates }) },
+});
+if (error) throw error;
 process.exitCode = status ?? 1;

@@ -1,6 +1,4 @@
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { expect } from "vitest";
-import { TEST_COMMANDS } from "../src/execution/runners/launch.ts";
 import { cli } from "../test/support/product.ts";
 
 export const { repositories, candidates } = JSON.parse(process.env.REPOTRIAL_TEST_BENCH);
@@ -19,15 +17,6 @@ export async function medians(works, repeats = 5) {
   for (let repeat = 0; repeat < repeats; repeat++)
     for (const [at, work] of works.entries()) times[at].push(await secondsOf(() => work(repeat)));
   return times.map(median);
-}
-
-/** The seconds of the work, and of the test commands that it ran. */
-export async function withTestSeconds(work) {
-  let tests = 0;
-  const add = ({ seconds }) => (tests += seconds);
-  subscribe(TEST_COMMANDS, add);
-  const seconds = await secondsOf(work).finally(() => unsubscribe(TEST_COMMANDS, add));
-  return { seconds, tests };
 }
 
 export async function succeed(cwd, args, env) {

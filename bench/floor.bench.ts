@@ -1,0 +1,103 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sum } from "../src/domain/metric.ts";
+import { runTests } from "../src/execution/runners/run-tests.ts";
+import { filesOfTests } from "../src/execution/runners/test-ids.ts";
+import { Repotrial } from "../src/index.ts";
+import { fix } from "../src/kinds/fix/fix.ts";
+import { testsGrader } from "../src/kinds/fix/grader.ts";
+import { TreeEditor } from "../src/repository/trees/tree-editor.ts";
+import { folder } from "../test/support/repo.ts";
+import { candidates, printRatio, repositories } from "./measure.ts";
+import { ADOPTER, processorSecondsOf } from "./processor-time.ts";
+
+const settings = { jobs: 1, forge: { type: "none" } };
+/** The checks for `mergeable` have a figure of their own. */
+const plain = { ...fix, name: "timed", assessors: [] };
+
+/** A patch that adds a comment to each of the fix's files, after the real fix or without it. */
+async function attemptAt({ base, key }, { repository, blobs }, hasFix) {
+  await using editor = await TreeEditor.open(repository);
+  let { tree } = hasFix ? await editor.apply(base, await blobs.get(key.patch)) : { tree: base };
+  for (const path of key.files.filter((one) => /\.(py|[cm]?[jt]sx?|go|rs|java)$/.test(one))) {
+    const text = await (await editor.read(tree)).exactText(path);
+    if (text) tree = await editor.write(tree, path, `${text}${path.endsWith(".py") ? "#" : "//"} An attempt.\n`);
+  }
+  return `${await editor.diff(base, tree)}`;
+}
+
+/** The processor time of the bare test commands, in two checkouts of the real change. */
+async function floorOf({ base, change, environment, key }, { repository, testbed }) {
+  await using editor = await TreeEditor.open(repository);
+  const changed = (await editor.differences(base, change)).map(({ path }) => path);
+  const changedTests = key.plan.files.filter((file) => changed.includes(file));
+  const touched = changedTests.length > 0 ? changedTests : filesOfTests(key.failToPass, key.plan.files);
+  const inTurn = async (...lists) => {
+    await using checkout = await testbed.workspace(editor, change, environment);
+    const seconds = [];
+    for (const files of lists) {
+      const { commands } = await processorSecondsOf(() => runTests(checkout, testbed.runners, { ...key.plan, files }));
+      seconds.push(commands);
+    }
+    return seconds;
+  };
+  const proof = await inTurn(touched, touched, key.plan.files);
+  const [suite, suiteAgain] = await inTurn(key.plan.files, key.plan.files);
+  return { build: sum(proof), suite, suiteAgain };
+}
+
+/** Each task's floor and attempts. They are worked out in the place of a grade, which has the tools for that. */
+async function measureTasks(places) {
+  const measured = [];
+  const grade = async (task, _gold, tools) => {
+    const patches = { resolved: await attemptAt(task, tools, true), failing: await attemptAt(task, tools, false) };
+    measured.push({ id: task.id, patches, ...(await floorOf(task, tools)) });
+    return { grader: "tests", score: 1, reason: "resolved", counts: {}, checks: [], notes: [], log: null };
+  };
+  const kinds = [{ ...plain, graders: [{ ...testsGrader, goldMemory: undefined, version: 0, grade }] }];
+  using library = new Repotrial({ ...places, kinds, settings });
+  await library.run("timed", { agents: ["gold"] });
+  return measured;
+}
+
+/** The processor time of `grade` on one attempt at each task. */
+async function gradeAll(library, tasks, sort) {
+  const predictions = join(folder(), "predictions.json");
+  const rows = tasks.map(({ id, patches }) => ({
+    instance_id: id,
+    model_name_or_path: sort,
+    model_patch: patches[sort],
+  }));
+  writeFileSync(predictions, JSON.stringify(rows));
+  const { all } = await processorSecondsOf(async () => {
+    const [run] = (await library.grade("timed", { predictions })).benchmarks[0].runs;
+    expect(run.attempts.map(({ reason }) => reason)).toEqual(
+      tasks.map(() => (sort === "resolved" ? "resolved" : "tests-fail")),
+    );
+  });
+  return all;
+}
+
+test.skipIf(!ADOPTER).each(repositories)("processor time against the floor on %s", async (repository) => {
+  const cache = folder();
+  const open = (store, more) => new Repotrial({ store, cache, kinds: [plain], settings: { ...settings, ...more } });
+  {
+    using installing = open(folder(), { proof: { repeats: 1, quickSuiteSeconds: 0 } });
+    await installing.build(repository, { kind: "timed", candidates });
+  }
+  // A warm build finds the environments, and nothing that is known of the tests.
+  rmSync(join(cache, "notes"), { recursive: true, force: true });
+
+  const store = folder();
+  using library = open(store, { proof: { quickSuiteSeconds: 300 } });
+  const build = await processorSecondsOf(() => library.build(repository, { kind: "timed", candidates }));
+  const tasks = await measureTasks({ store, cache });
+  const total = (name) => sum(tasks.map((task) => task[name]));
+  printRatio(`a warm build of ${tasks.length} tasks, and its floor`, build.all, total("build"));
+  for (const sort of ["resolved", "failing"]) {
+    const seconds = await gradeAll(library, tasks, sort);
+    printRatio(`${sort} attempts, and the suites in new checkouts`, seconds, total("suite"));
+    printRatio(`${sort} attempts, and the suites where they have run before`, seconds, total("suiteAgain"));
+  }
+});

@@ -48,6 +48,7 @@ import { type Exported, type ExportOptions, exportBenchmark } from "./operations
 import { type GradeOptions, grade, planGrade } from "./operations/grade.ts";
 import { type ImportOptions, importBenchmark } from "./operations/import.ts";
 import { importLabels } from "./operations/import-labels.ts";
+import { type InitChoice, type Initialized, type InitOptions, init } from "./operations/init.ts";
 import { addLabel, type NewLabel, type Undo, undoLabel } from "./operations/label.ts";
 import { openModel } from "./operations/model.ts";
 import { type RenderOptions, render } from "./operations/render.ts";
@@ -98,6 +99,9 @@ export type {
   ExportOptions,
   GradeOptions,
   ImportOptions,
+  InitChoice,
+  Initialized,
+  InitOptions,
   JudgePlan,
   Kind,
   Label,
@@ -195,6 +199,10 @@ export class Repotrial implements Disposable {
 
   try(repository = ".", options: TryOptions = {}): Promise<Tried> {
     return usingCache(this.#context, () => tryRepository(this.#context, repository, options, surveyFixes));
+  }
+
+  init(repository = ".", options: InitOptions = {}): Promise<Initialized> {
+    return usingCache(this.#context, () => init(this.#context, repository, options, surveyFixes));
   }
 
   survey(repository = ".", options: SourceOptions = {}): Promise<Survey> {

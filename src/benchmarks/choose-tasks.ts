@@ -207,7 +207,7 @@ function noteLeftOut(
   }
   const leftOut = leftOutOf(own.map((status) => reasonsToLeaveOut(status, choice)));
   if (leftOut.tasks > 0)
-    progress({ type: "note", text: `Left out of "${name}": ${leftOutText(leftOut)}. --only all takes them.` });
+    progress({ type: "note", text: `Left out of "${name}": ${leftOutText(leftOut)}. --only all includes them.` });
 
   const kept = leftOutOf(own.map((status) => (status.leftOut.length === 0 ? status.flaws : [])));
   if (kept.tasks > 0 && !choice.only && !choice.ids && !choice.withFlawed) {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { DeclaredFlag } from "../domain/command-line.ts";
 import { declarations } from "./declarations.ts";
+import { FORMAT_FLAGS, KIND_FLAGS } from "./help-groups.ts";
 import { list, numbers, seedNumber, wholeNumber } from "./option-values.ts";
 
 const PARSERS: Record<NonNullable<DeclaredFlag["value"]>, (value: string, earlier: never) => unknown> = {
@@ -12,7 +13,7 @@ const PARSERS: Record<NonNullable<DeclaredFlag["value"]>, (value: string, earlie
 
 /** Adds the flags that kinds and formats declare for a command. Its own flags must be there already. */
 export function addDeclaredFlags(command: Command): void {
-  for (const flag of flagsOf(command)) command.addOption(optionOf(flag));
+  for (const flag of flagsOf(command)) command.addOption(optionOf(flag).helpGroup(headingOf(flag)));
   command.hook("preAction", () => applyAliases(command));
 }
 
@@ -38,6 +39,10 @@ function flagsOf(command: Command): DeclaredFlag[] {
   return all.filter(({ commands, sameAs }) =>
     commands ? commands.includes(command.name()) : command.options.some(({ long }) => long === sameAs),
   );
+}
+
+function headingOf(flag: DeclaredFlag): string {
+  return declarations.kinds.some(({ flags }) => flags?.includes(flag)) ? KIND_FLAGS : FORMAT_FLAGS;
 }
 
 function optionOf({ usage, help, value, choices, refusal }: DeclaredFlag): Option {

@@ -5,11 +5,16 @@ import { declarations } from "./declarations.ts";
 
 const { kinds, formats } = declarations;
 
-export const DEFAULT_KIND = kinds[0]?.name;
+const DEFAULT_KIND = kinds[0]?.name;
 
 /** An empty declaration for a kind that only a program brings along. */
 export function declaredKind(name: string): DeclaredKind {
   return kinds.find((kind) => kind.name === name) ?? { name, sources: [] };
+}
+
+/** The words that make `build` take this kind. */
+export function kindWords(kind: string): string[] {
+  return kind === DEFAULT_KIND ? [] : ["--kind", kind];
 }
 
 export function kindHelp(): string {

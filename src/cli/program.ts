@@ -8,6 +8,7 @@ import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addGrade } from "./commands/grade.ts";
 import { addImport } from "./commands/import.ts";
+import { addInit } from "./commands/init.ts";
 import { addLabel } from "./commands/label.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
@@ -20,6 +21,7 @@ import { addTry } from "./commands/try.ts";
 import { addView } from "./commands/view.ts";
 import { addWorker } from "./commands/worker.ts";
 import { addDeclaredFlags } from "./declared-flags.ts";
+import { groupHelp, HELP_LAYOUT } from "./help-groups.ts";
 import { inOurSpelling } from "./official-spelling.ts";
 import { reportFailure } from "./print/failure.ts";
 import { printJson } from "./print/text.ts";
@@ -29,37 +31,39 @@ const HELP = "Add --help to see the usage.";
 
 /** In the order of the help, after `try`. */
 const COMMANDS = [
-  addSurvey,
+  addInit,
   addBuild,
-  addImport,
-  addTasks,
-  addAudit,
   addRun,
-  addGrade,
   addReport,
   addView,
-  addRuns,
+  addSurvey,
+  addTasks,
+  addAudit,
   addLabel,
-  addExport,
+  addRuns,
   addSearch,
-  addWorker,
+  addImport,
+  addGrade,
+  addExport,
   addDoctor,
   addClean,
+  addWorker,
   addServeContainer,
 ];
 
 export function createProgram(fromCheckout = false): Command {
   const program = new Command("repotrial")
-    .description("Turn a git repository into a benchmark for AI coding tools, and run them on it.")
+    .description("Find out which AI coding tool does best on your repository, and at what cost.")
     .version(packageVersion())
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp(HELP_LAYOUT)
     .showHelpAfterError(HELP)
-    .addHelpText("after", "\nStart with:\n  repotrial try PATH_OR_URL")
+    .addHelpText("after", "\nStart with `repotrial try PATH_OR_URL`. `repotrial COMMAND --help` lists the flags.")
     .exitOverride();
   addSharedOptions(program);
   addTry(program, fromCheckout);
   for (const add of COMMANDS) add(program);
   for (const command of program.commands) addDeclaredFlags(command);
+  groupHelp(program);
   return program;
 }
 

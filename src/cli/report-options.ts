@@ -16,7 +16,10 @@ export interface RunChoiceFlags {
 
 export function addVerdictOptions(command: Command): Command {
   return command
-    .option("--baseline <run>", "compare each agent only with this agent, this run, or its own `previous` run")
+    .option(
+      "--baseline <run>",
+      "compare each agent only with this agent, this run, or its own `previous` run; exit with 3 if one is surely worse",
+    )
     .option("--margin <points>", "also say whether an agent is no worse by more than this, and what it saves", points)
     .option("--metric <name>", "the metric that verdicts and gates use (default: the kind's main one)")
     .option("--cutoff <date>", "also split the scores at this date, where the models' training data ends");
@@ -25,7 +28,7 @@ export function addVerdictOptions(command: Command): Command {
 export function addGateOptions(command: Command): Command {
   return command.option(
     "--fail-under <score>",
-    "exit with 3 if an agent scores less, such as 0.4 or 40%, as it does if one is surely behind the --baseline",
+    "exit with 3 if an agent scores less than this, such as 0.4 or 40%",
     score,
   );
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { SourceOptions } from "../index.ts";
 import { amount, collect, list, numbers, pairs, wholeNumber } from "./option-values.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "./subset-options.ts";
 
@@ -62,17 +63,21 @@ export function addRetrievalOptions(command: Command): Command {
 
 export function addAgentOptions(command: Command): Command {
   const agents =
-    "gold, none, PROGRAM[:MODEL], loop:MODEL, BASELINE:MODEL, 'cmd:SHELL LINE', a model or a name from the settings; repeatable";
-  return addRetrievalOptions(command)
+    "a program such as claude-code or codex:MODEL, loop:MODEL, 'cmd:SHELL LINE', a name from the settings, a baseline, a model, gold or none; repeatable";
+  command
     .option("--agent <agent>", agents, collect)
     .option("--model <model>", "provider/id, for the agents that name none; repeatable, for a run with each", collect)
     .addOption(budgetOption())
     .option("--dry-run", "call no model; print the attempts, their likely cost and what they could show")
     .option("--mount <path>", "a file or folder that the agents may read; repeatable", collect)
     .option("--env <name>", "a variable to pass on to the agents; repeatable", collect)
-    .option("--timeout <seconds>", "the time for one attempt (default: 1800)", wholeNumber)
-    .option("--max-steps <n>", "calls to a model in one attempt (default: 100 for loop, else no limit)", wholeNumber)
-    .option("--max-cost <dollars>", "the cost of one attempt", amount)
+    .option("--timeout <seconds>", "the most time for one attempt (default: 1800)", wholeNumber)
+    .option(
+      "--max-steps <n>",
+      "the most calls to a model in one attempt (default: 100 for loop, else no limit)",
+      wholeNumber,
+    )
+    .option("--max-cost <dollars>", "the most that one attempt may cost", amount)
     .option("--allow-host <host>", "a host that the agents may reach beside their models; repeatable", collect)
     .option("--drafts <n,m>", "for multi-review: how many drafts it merges, with a run for each (default: 5)", numbers)
     .option("--drafter <agent>", "for multi-review: who writes the drafts; repeatable (default: pr-review)", collect)
@@ -80,6 +85,7 @@ export function addAgentOptions(command: Command): Command {
       "--unsandboxed",
       "run agents as plain processes, which see this machine and its network; with no sandbox, also install a URL or an import",
     );
+  return addRetrievalOptions(command);
 }
 
 export function unsandboxedOption(): Option {
@@ -107,7 +113,7 @@ export function addJudgeOptions(command: Command): Command {
   return addProtocolOptions(command)
     .option(
       "--judge <model>",
-      "the model that judges reviews, answers and patches (default: none; lines and lists are matched); repeatable",
+      "the model that judges reviews, answers and patches (default: none, and only lines and names are matched); repeatable",
       collect,
     )
     .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);
@@ -142,6 +148,10 @@ export function taskChoice(flags: TaskFlags) {
   return { ...subsetChoice(flags), jobs, fresh, outputFile };
 }
 
+export function verboseOption(description = "print every table, and not only the verdict and the scores"): Option {
+  return new Option("--verbose", description);
+}
+
 export function budgetOption(): Option {
   return new Option("--budget <dollars>", "the most that this command may spend").argParser(amount);
 }
@@ -152,6 +162,15 @@ export function addSourceOptions(command: Command): Command {
     .option("--rev <revision>", "read the history of this branch, tag or commit (default: HEAD)")
     .option("--path <folder>", "take only the changes to this part of the repository; repeatable", collect)
     .option("--strict", "take only changes that resolve an issue, as SWE-bench does");
+}
+
+/** Those flags as they were given, for a command that is suggested next. */
+export function sourceWords({ rev, path = [], strict }: SourceOptions & Pick<SettingFlags, "path">): string[] {
+  return [
+    ...(rev ? ["--rev", rev] : []),
+    ...path.flatMap((folder) => ["--path", folder]),
+    ...(strict ? ["--strict"] : []),
+  ];
 }
 
 export function jobsOption(): Option {

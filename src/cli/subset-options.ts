@@ -14,13 +14,13 @@ export function addIdOptions(command: Command): Command {
 
 export function addSubsetOptions(command: Command): Command {
   return addIdOptions(command)
-    .option("--only <subset>", "sound, verified, flagged or all (default: the tasks that count)")
+    .option("--only <subset>", "sound, verified, flagged or all (default: those with no known flaw)")
     .option("--tag <a,b>", "only tasks with one of these tags or flags; repeatable", collect)
     .option("--without-tag <a,b>", "no task with one of these tags or flags; repeatable", collect)
     .option("--path <glob>", "only tasks about this folder or these files; repeatable", collect)
     .option("--since <date>", "only tasks from this year, month or day on")
     .option("--until <date>", "only tasks up to the end of this year, month or day")
-    .option("--sample <n>", "so many tasks, with the same mix of size and area", wholeNumber)
+    .option("--sample <n>", "a sample of n tasks, with the same mix of size and area", wholeNumber)
     .option("--seed <n>", "another number draws another sample (default: 1)", seedNumber);
 }
 

@@ -75,7 +75,7 @@ export async function withLibrary(
   }
 }
 
-function findSettingsFile(repository = "."): string | undefined {
+export function findSettingsFile(repository = "."): string | undefined {
   const paths = [".", repository].flatMap((folder) => [join(folder, SETTINGS_FILE), join(folder, "repotrial.yml")]);
   return paths.find((path) => existsSync(path));
 }

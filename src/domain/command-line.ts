@@ -7,7 +7,7 @@ export interface DeclaredFlag {
   usage: string;
   /** The commands that take it. The default is each command that has the flag in `sameAs`. */
   commands?: string[];
-  /** A flag without help is hidden. */
+  /** A flag without help is hidden, as other harnesses' spellings are. */
   help?: string;
   /** How its value is read. The default is as text. */
   value?: "whole-number" | "whole-numbers" | "seed" | "list";

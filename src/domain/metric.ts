@@ -5,6 +5,8 @@ import type { Task } from "./task.ts";
 /** A figure from 0 to 1, computed from counts that were averaged within each task and then summed over tasks. */
 export interface Metric {
   name: string;
+  /** What it counts, in a few words, for the note under the first table. */
+  meaning?: string;
   value(counts: Counts): number;
   /** The number of observations behind the value. */
   whole(counts: Counts): number;

@@ -17,6 +17,8 @@ export interface Table {
   rows: Record<string, Cell>[];
   /** How to read it. */
   note?: string;
+  /** What limits the trust in the scores. A short report prints it without the table. */
+  warning?: string;
 }
 
 const formatted =

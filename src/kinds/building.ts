@@ -5,7 +5,8 @@ import type { ModelSpec } from "../domain/model.ts";
 import type { Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
 import type { Fallback, FallbackInput, Settings } from "../settings/settings.ts";
-import type { Source, Step } from "./source.ts";
+import type { HistorySource, Source, Step } from "./source.ts";
+import type { HistorySurvey, Prospect } from "./surveyor.ts";
 import type { Tools } from "./tools.ts";
 
 /** The part of a kind that makes tasks out of a repository. */
@@ -26,6 +27,8 @@ export interface BuildingKind<Item extends Candidate = Candidate, Key = unknown>
   scope?: "history" | "recent" | "head";
   /** The steps that the kind passes to `source.work`, so that a worker can find them by name. */
   steps?: Step[];
+  /** For a survey. It must be quick: it has the history and the paths of the newest commit, and reads nothing. */
+  prospect?(source: HistorySource, paths: string[], survey: HistorySurvey): Prospect;
   /** Finds what might make a task, newest first. A change that is plainly unfit is returned as dropped. */
   candidates(source: Source): Promise<(Item | Dropped)[]>;
   /** Makes a candidate a task, or says why it cannot be one. */

@@ -22,7 +22,7 @@ export interface PresentingKind<Key = unknown, Submission = unknown> extends Kin
   };
   /** The files and the size of a task, for subsets and breakdowns. */
   extentOf?(task: Task<Key>, blobs: Blobs): Promise<Extent>;
-  /** The kind's own tables about runs that share a judge. */
+  /** The kind's own tables about runs that share a judge. A short report has the rows of one named `caveats`, of `agent` and `caveat`. */
   analyse?: Analyse;
   /** What these tasks leave unmeasured, if anything. The verdict ends with it. */
   gapsIn?(tasks: Task[]): string | undefined;

@@ -9,9 +9,20 @@ export type Surveyor = (
   source: HistorySource & { repository: Repository },
   tree: Tree,
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
-) => Promise<Survey>;
+) => Promise<HistorySurvey>;
 
-export interface Survey {
+/** What a repository has that tasks of one kind could be made from. */
+export interface Prospect {
+  /** A rough upper bound on the tasks. */
+  tasks: number;
+  text: string;
+}
+
+export interface Survey extends HistorySurvey {
+  kinds: (Prospect & { kind: string })[];
+}
+
+export interface HistorySurvey {
   repository: string;
   /** First-parent commits, the root included. */
   changes: number;
@@ -30,6 +41,10 @@ export interface Survey {
   strictCandidates: number;
   published: { changes: number; tasks: number };
   fields: { name: string; available: boolean; decidesScore: boolean; from: string }[];
-  /** For each count that is zero: why, and what would help. */
+  /** What stands in the way of tasks, and what would help. */
   advice: string[];
+  /** Why `--strict` would keep no candidate, if so. Under `--strict` it is part of the advice. */
+  strictAdvice: string | null;
+  /** A start for `environment.services`, from the servers that the repository's own files start. */
+  services: Record<string, object>;
 }

@@ -3,7 +3,7 @@ import { UserError } from "../domain/errors.ts";
 import { CSV_ROWS, type CsvRows, csvOf } from "../report/csv.ts";
 import type { Report } from "../report/document.ts";
 import { markdownOf } from "../report/markdown.ts";
-import { outlineOf } from "../report/outline/outline.ts";
+import { outlineOf, summaryOf } from "../report/outline/outline.ts";
 import { textOf } from "../report/text.ts";
 import type { SharingOptions } from "../reporting/options.ts";
 import { standalonePage } from "../reporting/page/html.ts";
@@ -15,6 +15,8 @@ export interface RenderOptions extends SharingOptions {
   format?: string | undefined;
   /** For `csv`: `runs`, `attempts`, `comparisons` or `history`. */
   rows?: string | undefined;
+  /** For `text`: every table, and not only the verdict, the scores and what limits them. */
+  verbose?: boolean | undefined;
   /** A file to write it to. */
   output?: string | undefined;
 }
@@ -49,7 +51,7 @@ export async function render(
   const standalone = format === "html" ? await standalonePage(context, names, options) : undefined;
   const document = standalone?.page.report ?? (await reportToShare(context, names, options)).report;
   const writers: Record<string, () => string> = {
-    text: () => `${textOf(outlineOf(document))}\n`,
+    text: () => `${textOf(options.verbose ? outlineOf(document) : summaryOf(document))}\n`,
     markdown: () => markdownOf(outlineOf(document)),
     csv: () => csvOf(document, rows as CsvRows),
     json: () => `${JSON.stringify(document, null, 2)}\n`,

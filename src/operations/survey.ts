@@ -12,5 +12,9 @@ export async function survey(
   const { repository } = located;
   const ecosystems = context.parts.ecosystems(context.cache, context.signal);
   const tree = await repository.tree(head);
-  return surveyor({ ...source, repository }, tree, { ecosystems, runners: context.parts.runners });
+  const surveyed = await surveyor({ ...source, repository }, tree, { ecosystems, runners: context.parts.runners });
+  const kinds = context.parts.kinds.flatMap((kind) =>
+    kind.prospect ? { kind: kind.name, ...kind.prospect(source, tree.paths, surveyed) } : [],
+  );
+  return { ...surveyed, kinds };
 }

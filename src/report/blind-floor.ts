@@ -1,5 +1,5 @@
-import { percent } from "../common/words.ts";
 import type { Metric } from "../domain/metric.ts";
+import { scoreText } from "./cells.ts";
 import type { ScoredRun } from "./document.ts";
 import { addCounts, countsByTask } from "./estimate.ts";
 import { EPSILON } from "./statistics/paired-tests.ts";
@@ -10,7 +10,7 @@ export function belowBlindText({ report, scored }: ScoredRun, metrics: Metric[])
   for (const metric of metrics) {
     const blind = metric.blind?.(total);
     if (blind === undefined || metric.value(total) > blind + EPSILON) continue;
-    return `${report.label} does not beat flagging without reading, which scores ${percent(blind)} ${metric.name}.`;
+    return `${report.label} does not beat flagging without reading, which scores ${scoreText(blind, metric.name)}.`;
   }
   return undefined;
 }

@@ -24,6 +24,11 @@ export function knownScore({ metrics }: { metrics: Record<string, Estimate> }, n
   return estimate && !isUnknown(estimate) ? estimate.value : null;
 }
 
+/** A score with the name of its metric, unless that is just "score". */
+export function scoreText(share: number, metric: string): string {
+  return metric === "score" ? percent(share) : `${percent(share)} ${metric}`;
+}
+
 export function pointsText(share: number): string {
   return `${(100 * share).toFixed(1)} points`;
 }

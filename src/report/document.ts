@@ -74,6 +74,8 @@ export interface BenchmarkReport {
   setAside: { task: string; message: string }[];
   /** The metrics that the first table shows. */
   headline: string[];
+  /** What each metric counts, where its kind says so. */
+  meanings: Record<string, string>;
   /** The runs under the latest judge come first. */
   runs: RunReport[];
   /** One for each judge. The first is that of the latest run which is not small. */

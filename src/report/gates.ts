@@ -1,7 +1,7 @@
 import { count, percent } from "../common/words.ts";
 import type { Metric } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
-import { knownScore, pointsText, pText } from "./cells.ts";
+import { knownScore, pointsText, pText, scoreText } from "./cells.ts";
 import { type Comparison, compareAll, countedBy, type Pair } from "./compare.ts";
 import { compareRuns, comparisonOf, type Question } from "./compare-runs.ts";
 import type { Gate, RunComparison, ScoredRun } from "./document.ts";
@@ -33,7 +33,7 @@ function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task
   const isIntended = (task: Task) => triedTasks(own).has(task) || own.progress.openTasks.has(task);
   const tried = countedBy(metric, tasks.filter(isIntended));
   const reaches = (value: number) => value >= floor - EPSILON;
-  const scores = `${label} scores ${percent(score)} ${metric.name} on ${own.run.benchmark}`;
+  const scores = `${label} scores ${scoreText(score, metric.name)} on ${own.run.benchmark}`;
   const coverage =
     gradedTasks < tasks.length ? ` It was graded on ${gradedTasks} of ${count(tasks.length, "task")}.` : "";
   if (reaches(side.rangeOn(tasks, metric).low))
@@ -92,7 +92,8 @@ function againstBaseline(
   worstCase: Comparison | undefined,
 ): GateResult {
   const { id, label, gradedTasks: wanted } = baseline.report;
-  const other = label.includes(id) ? label : `${label} (run ${id})`;
+  const withId = label.includes(id) ? label : `${label} (run ${id})`;
+  const other = baseline.run.agent === run.agent ? `its own baseline (run ${id})` : withId;
   if (!comparison) return unknown(`${report.label} and ${other} share no graded task at one isolation level.`);
   const isCovered = comparison.stage === "until-decided" || comparison.tasks >= ENOUGH_TASKS * wanted;
   const uncovered = unknown(`${report.label} was graded on ${comparison.tasks} of the ${wanted} tasks of ${other}.`);
@@ -106,7 +107,11 @@ function againstBaseline(
 
   const isBehind = ({ second, difference }: Comparison) =>
     [report.id, report.name].includes(second) && difference.value > 0;
-  const gap = `${report.label} is ${pointsText(comparison.difference.value)} ${isBehind(comparison) ? "behind" : "ahead of"} ${other} on ${count(comparison.tasks, "task")} of ${run.benchmark}`;
+  const { value } = comparison.difference;
+  const side = isBehind(comparison) ? "behind" : "ahead of";
+  const standing = value < EPSILON ? "level with" : `${pointsText(value)} ${side}`;
+  const tasks = `${count(comparison.tasks, "task")} of ${run.benchmark}`;
+  const gap = `${report.label} is ${standing} ${other} on ${tasks}`;
   const tested = `${gap} (p ${pText(comparison.adjustedP, "= ")}).`;
   if (isBehind(comparison) && comparison.significant) return { outcome: "missed", text: tested };
   if (!isCovered) return uncovered;
@@ -115,6 +120,8 @@ function againstBaseline(
     return unknown(`${tested} The run stopped before that was settled.`);
   if (!worstCase || (isBehind(worstCase) && worstCase.significant))
     return unknown(`${gap}, and the missing scores could show it to be behind. Running again retries them.`);
-  const doubt = isBehind(comparison) ? ` That may be chance: about ${comparison.tasksNeeded} tasks would tell.` : "";
-  return { outcome: "met", text: tested + doubt };
+  if (!isBehind(comparison)) return { outcome: "met", text: tested };
+  const drop = `It is ${pointsText(value)} behind on ${tasks} (p ${pText(comparison.adjustedP, "= ")}), which may be chance`;
+  const text = `${report.label} is not shown to be worse than ${other}. ${drop}: about ${comparison.tasksNeeded} tasks would tell.`;
+  return { outcome: "met", text };
 }

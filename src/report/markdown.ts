@@ -15,7 +15,7 @@ function escaped(text: string): string {
     .replace(/@(?=\w)(?!k\b)|#(?=\d)|:(?=\/\/)|\bwww(?=\.)/g, "$&&#8288;");
 }
 
-function tableText({ title, columns, rows, note }: Table): string {
+function tableText({ title, columns, rows, note, warning }: Table): string {
   const entries = Object.entries(columns);
   const line = (cells: string[]) => `| ${cells.join(" | ")} |`;
   const grid = [
@@ -25,7 +25,9 @@ function tableText({ title, columns, rows, note }: Table): string {
       line(entries.map(([name, { format }]) => escaped(cellText(row[name], format)).replace(/^\\(?=[-+])/, ""))),
     ),
   ];
-  return [title && `**${escaped(title)}**`, grid.join("\n"), note && escaped(note)].filter(Boolean).join("\n\n");
+  return [title && `**${escaped(title)}**`, grid.join("\n"), note && escaped(note), warning && escaped(warning)]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 function partText(part: OutlinePart): string {

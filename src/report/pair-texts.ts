@@ -1,10 +1,11 @@
 import { count, dollars, percent } from "../common/words.ts";
 import { sum } from "../domain/metric.ts";
-import { pointsText, pText, signedPoints } from "./cells.ts";
+import { pointsText, pText, scoreText, signedPoints } from "./cells.ts";
 import type { RankedRun, RunComparison, RunReport } from "./document.ts";
 import { marginText } from "./margin-text.ts";
 import { tasksToShow } from "./statistics/detectable.ts";
 import { ALPHA } from "./statistics/levels.ts";
+import { EPSILON } from "./statistics/paired-tests.ts";
 
 export type NamedRun = Pick<RankedRun, "run" | "costPerAttempt"> & Pick<RunReport, "name" | "label">;
 
@@ -43,7 +44,7 @@ export function progressText({ stage, isPartial, isRepresentative, isCircular }:
 }
 
 function scoresText({ scores: [first, second], metric, tasks }: RunComparison): string {
-  return `${percent(first)} against ${percent(second)} ${metric} on ${count(tasks, "task")}`;
+  return `${percent(first)} against ${scoreText(second, metric)} on ${count(tasks, "task")}`;
 }
 
 export function aheadText(comparison: RunComparison, first: string, second: string): string {
@@ -73,6 +74,8 @@ function missingText({ missing, significant }: RunComparison, first: string, sec
   const them = sum(missing.scores) === 1 ? "it" : "them";
   if (significant)
     return `${lacks.join(" and ")}, and the lead holds in the worst case, at ${pointsText(missing.low)}.`;
+  if (missing.low > EPSILON)
+    return `${lacks.join(" and ")}. In the worst case the lead is only ${pointsText(missing.low)}, which may be chance. ${RETRY}`;
   return `${lacks.join(" and ")}, and with ${them} the gap could be from ${signedPoints(missing.low)} to ${signedPoints(missing.high)} points. ${RETRY}`;
 }
 

@@ -85,7 +85,7 @@ function agreementText(rankings: RankedBenchmark[]): string {
   const agrees = firsts.flat().some((label) => firsts.every((labels) => labels.includes(label)));
   const places = contested.map(
     (ranking) =>
-      `${firstsOf(ranking).join(" and ")} on ${ranking.name}${ranking.verdict.leader ? "" : " (not surely)"}`,
+      `${firstsOf(ranking).join(" and ")} on ${ranking.name}${ranking.verdict.leader ? "" : " (may be chance)"}`,
   );
   return `${agrees ? "The benchmarks agree on who is first" : "The benchmarks disagree. First is"}: ${places.join("; ")}. `;
 }

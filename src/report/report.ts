@@ -123,6 +123,7 @@ export function reportBenchmark(
     edited: tasks.filter(({ original }) => original).length,
     setAside: [...setAside].map(([task, { message }]) => ({ task, message })),
     headline: metrics.flatMap((entry) => (entry.isDetail && entry !== metric ? [] : entry.name)),
+    meanings: Object.fromEntries(metrics.flatMap(({ name, meaning }) => (meaning ? [[name, meaning]] : []))),
     runs: reports,
     rankings: judges.map(({ ranking }) => ranking),
     comparisons: judges.flatMap(({ comparisons }) => comparisons),

@@ -63,7 +63,7 @@ function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>):
       "coverage",
     ]),
     ...pick(benchmark, ["metric", "headline", "verdict", "rankings", "common", "comparisons", "effects", "agreement"]),
-    ...pick(benchmark, ["otherMetrics", "history"]),
+    ...pick(benchmark, ["otherMetrics", "history", "meanings"]),
     runs: benchmark.runs.map((run) => runWith(run, underPublicIds(run.attempts).map(attemptFigures))),
     leftOutTasks: { tasks: benchmark.leftOutTasks.tasks, reasons: [] },
     setAside: underPublicIds(benchmark.setAside).map(({ task }) => ({ task, message: "" })),

@@ -23,7 +23,7 @@ export function columnsText(rows: (string | number)[][]): string {
   return rows.map((row) => `  ${row.map(pad).join("  ")}`.trimEnd()).join("\n");
 }
 
-export function tableText({ title, columns, rows, note }: Table): string {
+export function tableText({ title, columns, rows, note, warning }: Table): string {
   const entries = Object.entries(columns);
   const heading = entries.map(([, { label }]) => printable(label));
   const texts = rows.map((row) => entries.map(([name, { format }]) => printable(cellText(row[name], format))));
@@ -34,7 +34,12 @@ export function tableText({ title, columns, rows, note }: Table): string {
   const body = texts.map((cells) =>
     cells.map((text, index) => (index === cells.length - 1 ? shortened(text, WIDEST_LAST_CELL) : shorten(text))),
   );
-  return [title, columnsText(heading.some(Boolean) ? [heading, ...body] : body), note && `  ${note}`]
+  return [
+    title,
+    columnsText(heading.some(Boolean) ? [heading, ...body] : body),
+    note && `  ${note}`,
+    warning && `  ${warning}`,
+  ]
     .filter(Boolean)
     .join("\n");
 }

@@ -1,5 +1,5 @@
-import { count, dollars, listSome, percent } from "../common/words.ts";
-import { intervalText, rangeText } from "./cells.ts";
+import { count, dollars, listSome } from "../common/words.ts";
+import { intervalText, rangeText, scoreText } from "./cells.ts";
 import { comparisonOf } from "./compare-runs.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, RunReport, Verdict } from "./document.ts";
 import { marginText } from "./margin-text.ts";
@@ -119,7 +119,7 @@ function aloneText(entry: Entry, { gradedTasks }: RunReport, tasks: number, metr
   const cost = costPerAttempt ? `, at ${dollars(costPerAttempt)} an attempt` : "";
   const range = `It lacks ${count(missing, "score")}, and with ${missing === 1 ? "that" : "those"} would have ${rangeText(entry)}.`;
   return sentences(
-    `${label} scores ${percent(score.value ?? 0)} ${metric} (${intervalText(score)}) on ${count(Math.min(gradedTasks, tasks), "task")}${cost}.`,
+    `${label} scores ${scoreText(score.value ?? 0, metric)} (${intervalText(score)}) on ${count(Math.min(gradedTasks, tasks), "task")}${cost}.`,
     missing > 0 && range,
   );
 }

@@ -159,6 +159,6 @@ suite("the sandbox's way out", ["bubblewrap"], () => {
     const attempt = await it.attempt(agent, { hosts: [host] });
     expect(attempt.transcript).toBe(`[note] The agent reached ${host}.\ncut off,cut off,200\n`);
     expect(attempt.run.hosts).toEqual([host]);
-    expect((await cli(it.cwd, ["report"])).stdout).toContain("sandbox with 1 host");
+    expect((await cli(it.cwd, ["report", "--verbose"])).stdout).toContain("sandbox with 1 host");
   });
 });

@@ -98,7 +98,7 @@ test("build, run and report say what is left out, and a person or --only all bri
   expect(await it.trial.tasks("fix")).toMatchObject({ version: 1, hash: built.hash });
 
   expect(await it.run("none", {}, "fix")).toMatchObject({ tasks: 2, runs: [{ gradedTasks: 2 }] });
-  expect(it.notes).toContain(`Left out of "fix": ${reasons}. --only all takes them.`);
+  expect(it.notes).toContain(`Left out of "fix": ${reasons}. --only all includes them.`);
   expect((await cli(it.cwd, ["report"])).stdout).toContain(`Left out of every score: ${reasons}.`);
 
   const reported = async (choice) => (await it.trial.report("fix", choice)).benchmarks[0];

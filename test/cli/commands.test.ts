@@ -8,16 +8,17 @@ import { add, addTests, calculator, fixAdd, fixModule } from "../support/calcula
 import { cli, json, ROOT } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
-test("npm start tries the example, and says how to get all its tasks", () => {
+test("npm start tries the example in 35 lines, with tasks of every kind, and says how to get all its tasks", () => {
   const cwd = folder();
-  const text = execFileSync("npm", ["--prefix", ROOT, "start", "--ignore-scripts"], {
+  const text = execFileSync("npm", ["--prefix", ROOT, "start", "--ignore-scripts", "--silent"], {
     cwd,
     encoding: "utf8",
     stdio: "pipe",
   });
-  expect(text).toMatch(
-    /3 tasks from the latest 4 of 5 candidates[\s\S]*faulty, source:escaped-defect, proved[\s\S]*gold +100\.0% +43\.9% to 100\.0%[\s\S]*none +0\.0%[\s\S]*Build them all: .* build /,
-  );
+  expect(text).toMatch(/fix: 3 tasks from the latest 4 of 5 candidates[\s\S]*Build them all .* build /);
+  for (const kind of ["fix", "review", "qa"])
+    expect(text).toMatch(new RegExp(`^ +${kind} +[23] +\\w+ +100\\.0% +0\\.0%$`, "m"));
+  expect(text.trimEnd().split("\n").length).toBeLessThanOrEqual(35);
   expect(existsSync(join(cwd, ".repotrial/store.db"))).toBe(true);
 });
 
@@ -58,8 +59,19 @@ describe("survey", () => {
       ]);
     }
     expect((await json(cwd, ["survey", repo.path, "--strict"])).candidates).toBe(1);
-    expect((await cli(cwd, ["survey", repo.path])).stdout).toMatch(/about 90,000[\s\S]*2,294/);
+    const printed = async (...flags) => (await cli(cwd, ["survey", repo.path, ...flags])).stdout;
+    const short = await printed();
+    expect(short).toMatch(/fix +3 candidates.*\n +review +\d bug fix.*\n +qa +\d source files/);
+    expect(short).not.toMatch(/SWE-bench|environment_setup_commit/);
+    expect(await printed("--verbose")).toMatch(/about 90,000[\s\S]*2,294[\s\S]*environment_setup_commit/);
     expect(existsSync(join(cwd, ".repotrial"))).toBe(false);
+  });
+
+  test("names the servers that the project starts, and no image of a toolchain", async () => {
+    const repo = calculator();
+    repo.commit("Add containers", { "compose.yaml": "services: { a: { image: 'golang:1' }, b: { image: x/mailer } }" });
+    const { advice } = await json(folder(), ["survey", repo.path]);
+    expect(advice).toContainEqual(expect.stringContaining('starts containers from "mailer". If its tests need such'));
   });
 
   test("says why there is nothing, and the setting that it names helps", async () => {
@@ -136,7 +148,9 @@ describe("from a repository to a report", () => {
       [agent, [0, 1]],
     ]);
     expect(await json(cwd, ["report"])).toEqual({ benchmarks: ran.benchmarks, gates: [], ranks: null, pool: null });
-    expect((await cli(cwd, ["report", "fix"])).stdout).toMatch(/50\.0% +9\.5% to 90\.5% +2 +2 +0 +process/);
+    expect((await cli(cwd, ["report", "fix", "--verbose"])).stdout).toMatch(
+      /50\.0% +9\.5% to 90\.5% +2 +2 +0 +process/,
+    );
   });
 
   test("the export has the twelve fields, and its patches rebuild the change", async () => {

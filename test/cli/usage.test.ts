@@ -1,9 +1,11 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { declarations } from "../../src/cli/declarations.ts";
 import { inOurSpelling } from "../../src/cli/official-spelling.ts";
 import { createProgram } from "../../src/cli/program.ts";
 import { Store } from "../../src/store/store.ts";
-import { cli, json } from "../support/product.ts";
+import { cli, json, ROOT } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 import { passing, storeScores } from "../support/scores.ts";
 
@@ -28,6 +30,31 @@ test.each(program.commands.filter((command) => shown.includes(command)).map((com
     expect(flags).toEqual(expect.arrayContaining(examples.join(" ").match(/--[\w-]+/g) ?? []));
   },
 );
+
+test("every command is in a group, and a long list of flags is in groups with the main ones on the first screen", () => {
+  expect(program.helpInformation()).not.toContain("Commands:");
+  const long = shown.filter((command) => command.createHelp().visibleOptions(command).length > 10);
+  expect(long.map((command) => command.name())).toEqual(expect.arrayContaining(["try", "build", "run", "report"]));
+  for (const command of long) {
+    const help = command.helpInformation();
+    const [firstScreen] = /^.*?\nMain options:\n.*?\n\n/s.exec(help);
+    expect(firstScreen.trimEnd().split("\n").length, command.name()).toBeLessThanOrEqual(24);
+    expect(help, command.name()).toMatch(/\nOptions:\n +-h, --help .*\n\n/);
+  }
+});
+
+test("other harnesses' spellings are in the manual, and not in the help", () => {
+  const manual = readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => readFileSync(join(ROOT, "docs", name), "utf8").replaceAll("_", "-"));
+  const aliases = declarations.formats.flatMap(({ flags = [] }) => flags).filter(({ sameAs }) => sameAs);
+  expect(aliases).not.toEqual([]);
+  for (const { usage } of aliases) {
+    const [flag] = /--[\w-]+/.exec(usage);
+    expect(manual.join()).toContain(`\`${flag}\``);
+    expect(shown.find((command) => command.name() === "grade").helpInformation()).not.toContain(usage);
+  }
+});
 
 test.each([
   ["command", "reprot", "report"],

@@ -41,7 +41,7 @@ describe("questions without a model", () => {
     expect(none.score.value).toBe(0);
     expect(search.score.value).toBeGreaterThan(0);
     expect(search.score.value).toBeLessThan(1);
-    expect((await cli(cwd, ["report"])).stdout).toMatch(/Judged by overlap[\s\S]*By sort/);
+    expect((await cli(cwd, ["report", "--verbose"])).stdout).toMatch(/Judged by overlap[\s\S]*By sort/);
 
     const answers = await answersOf(repo);
     expect(answers).toEqual([

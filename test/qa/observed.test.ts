@@ -135,7 +135,9 @@ def test_large():
 
 test("the categories that computed questions lack are named", () => {
   const tasks = (source, ...categories) => categories.map((category) => ({ key: { source, category } }));
-  expect(missingCategories(tasks("computed", "what", "where"))).toMatch(/no Why or How\. `build --model` writes them/);
+  expect(missingCategories(tasks("computed", "what", "where"))).toMatch(
+    /asks Why or How\. `build --model` writes such/,
+  );
   expect(missingCategories(tasks("computed", "what", "where", "why", "how"))).toBeUndefined();
   expect(missingCategories(tasks("own", null))).toBeUndefined();
 });

@@ -171,7 +171,7 @@ test("a pool shows where the repositories disagree", async () => {
     repository("api", passing(25, 30), passing(5, 30)),
     repository("web", passing(2, 12), passing(8, 12)),
   );
-  const { report, content } = await it.trial.render([], { pool: true });
+  const { report, content } = await it.trial.render([], { pool: true, verbose: true });
   expect(report.pool.verdict.text).toMatch(/The benchmarks disagree.*old:m scores higher than new:m on web\./);
   expect(content).toMatch(/\+66\.7 \(20 to 0\) +-50\.0 \(0 to 6\)/);
 });
@@ -240,7 +240,7 @@ const version = (text, passes) => ["mine", passing(passes, 20), withFile(text)];
 
 test("a pool does not mix an agent's versions where only one repository has the new one", async () => {
   using it = await open(named("api", [version("a", 5)]), named("web", [version("a", 5), version("b", 15)]));
-  const { report, content } = await it.trial.render([], { pool: true, baseline: "previous" });
+  const { report, content } = await it.trial.render([], { pool: true, baseline: "previous", verbose: true });
   expect(report.pool.runs.map(({ gradedTasks, metrics }) => [gradedTasks, metrics.resolved.value])).toEqual([
     [40, 0.25],
     [20, 0.75],

@@ -56,7 +56,7 @@ test("the verdict, the gates, the ranks and the tables use one short name for ea
     [command("small"), passing(2, 20)],
   ];
   using trial = await open({ one: runs, two: runs, three: [[command("medium"), passing(9, 20)]] });
-  const { report, content } = await trial.render([], { baseline: command("large") });
+  const { report, content } = await trial.render([], { baseline: command("large"), verbose: true });
   const [large, small] = report.benchmarks[0].runs.map(({ label }) => label);
   expect(
     report.benchmarks.flatMap((one) => one.runs.map(({ label }) => /large|medium|small/.exec(label)?.[0])).sort(),

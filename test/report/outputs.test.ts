@@ -26,8 +26,8 @@ test("hostile text stays text in the terminal, in Markdown and in CSV", async ()
     ],
   });
   const content = async (options) => (await trial.render("fix", options)).content;
-  for (const format of ["text", "markdown", "csv"])
-    expect(await content({ format })).not.toMatch(/[^\P{Cc}\r\n]|\u202e/u);
+  for (const options of [{ format: "text" }, { verbose: true }, { format: "markdown" }, { format: "csv" }])
+    expect(await content(options)).not.toMatch(/[^\P{Cc}\r\n]|\u202e/u);
 
   const markdown = await content({ format: "markdown" });
   expect(markdown).not.toMatch(/<|(?<!\\)[[`]|@team|#12|^# /m);
@@ -65,7 +65,7 @@ test("ranks say where the benchmarks disagree, and scores are never blended", as
       { agent: "a", benchmark0: "1 (83.3%)", benchmark1: "2? (33.3%)" },
       { agent: "b", benchmark0: "2 (16.7%)", benchmark1: "1 (36.7%)" },
     ],
-    note: expect.stringContaining("The benchmarks disagree. First is: a on one; b on two (not surely)."),
+    note: expect.stringContaining("The benchmarks disagree. First is: a on one; b on two (may be chance)."),
   });
   expect((await trial.report("one")).ranks).toBeNull();
 });

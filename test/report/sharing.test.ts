@@ -12,7 +12,8 @@ import { storeScores } from "../support/scores.ts";
 const cwd = folder();
 const path = join(cwd, ".repotrial");
 const OUTPUTS = [
-  ...["html", "json", "text", "markdown"].map((format) => ({ format })),
+  ...["html", "json", "text", "markdown"].map((format) => ({ format, verbose: true })),
+  { format: "text" },
   ...["runs", "attempts", "comparisons"].map((rows) => ({ format: "csv", rows })),
 ];
 

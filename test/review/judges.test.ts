@@ -47,7 +47,7 @@ test("the judge splits and matches, our code counts, and its cost is shown apart
   });
   expect(run.attempts.map(({ reason }) => reason)).toEqual(["partly-right", "false-alarm", "found", "approved"]);
   expect(tableOf(report, "changes")).toMatchObject([
-    { falsePerChange: 0.5, falsePerClean: 0.5, severityOnClean: 6, approvedClean: 0.5 },
+    { falsePerChange: 0.5, falsePerClean: 0.5, severityOnClean: 6, alarmedClean: 0.5, approvedClean: 0.5 },
   ]);
   expect(tableOf(report, "problem-counts")).toMatchObject([
     { problems: "1", recall: 1 },
@@ -148,7 +148,7 @@ test("stored reviews go before another judge without new attempts, and two judge
     ["location", 8, 1 / 3],
   ]);
   expect(runs[0]).toMatchObject({ cost: runs[1].cost, spent: runs[1].spent });
-  expect((await cli(it.cwd, ["report"])).stdout).toMatch(
+  expect((await cli(it.cwd, ["report", "--verbose"])).stdout).toMatch(
     /Judged by judge[\s\S]*Judged by location[\s\S]*only under one judge/,
   );
 });

@@ -54,7 +54,9 @@ test("a twin is the faulty change with only the fix's code, and a fix that merel
   expect(member(regression, "twin").prompt).not.toContain("use strict");
   expect(member(feature, "faulty").tags).toContain("proved");
   expect(member(undone, "faulty").tags).toContain("proved");
-  expect(notes).toContain("No repaired twin for 1 of 3 faulty changes: blind flagging would pass the pair (1).");
+  expect(notes).toContain(
+    "No twin with the bug fixed could be made for 1 of 3 faulty changes: the fix undoes the edit, so flagging every edit would pass (1).",
+  );
 });
 
 test("neither the ids, their order nor the workspace tell the twin from the original", async () => {

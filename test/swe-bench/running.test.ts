@@ -91,7 +91,9 @@ describe("in an environment that we build", () => {
     ]);
     for (const run of runs)
       expect(run).toMatchObject({ metrics: { resolved: { value: 1 } }, gradedTasks: 1, overAll: 1 / 3 });
-    expect((await cli(cwd, ["report"])).stdout).toMatch(/Set aside for all agents[\s\S]*Over all 3 tasks[\s\S]*33.3%/);
+    expect((await cli(cwd, ["report", "--verbose"])).stdout).toMatch(
+      /Set aside for all agents[\s\S]*Over all 3 tasks[\s\S]*33.3%/,
+    );
     const written = join(cwd, "logs/run_evaluation/r/org__all/acme__calc-1");
     expect(readFileSync(join(written, "test_output.txt"), "utf8")).toContain(">>>>> Test Exit Code: 0");
     expect(readFileSync(join(written, "patch.diff"), "utf8")).toBe(rows[0].patch);

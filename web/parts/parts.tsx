@@ -24,7 +24,7 @@ export function Parts({ parts }: { parts: OutlinePart[] }) {
   );
 }
 
-function TableView({ table: { name, title, columns, rows, note } }: { table: Table }) {
+function TableView({ table: { name, title, columns, rows, note, warning } }: { table: Table }) {
   const entries = Object.entries(columns);
   return (
     <figure class="table" data-table={name}>
@@ -56,6 +56,7 @@ function TableView({ table: { name, title, columns, rows, note } }: { table: Tab
         </table>
       </div>
       {note && <p class="note">{note}</p>}
+      {warning && <p class="note">{warning}</p>}
     </figure>
   );
 }

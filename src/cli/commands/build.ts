@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { shellWord } from "../../common/shell-word.ts";
 import type { BuildOptions, Built } from "../../index.ts";
 import { declarations } from "../declarations.ts";
 import { buildModelHelp, kindHelp, limitHelp, sourceHelp } from "../declared-help.ts";
 import { list, wholeNumber } from "../option-values.ts";
+import { type NextStep, nextStepsText } from "../print/next-steps.ts";
 import { builtText, exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
 import {
@@ -20,13 +20,13 @@ type Flags = BuildOptions & { source?: string[] };
 
 export function addBuild(program: Command): void {
   const build = addSourceOptions(program.command("build"))
-    .description("mine tasks from a history, and prove each one")
+    .description("make tasks from a repository's history and code, and check each one")
     .option("--kind <kind>", kindHelp())
     .option("--name <name>", "the benchmark's name (default: its kind)")
     .option("--limit <n>", limitHelp(), wholeNumber)
     .option("--candidates <n>", "look at only the latest n candidates", wholeNumber)
     .option("--since <date>", "only changes from this year, month or day on")
-    .option("--retry", "prove again the candidates that were dropped before")
+    .option("--retry", "try again the candidates that were dropped before")
     .addOption(
       new Option("--forge <type>", "read pull requests and issues (default: where there is a token)").choices([
         ...declarations.forges,
@@ -54,17 +54,18 @@ export function addBuild(program: Command): void {
       withLibrary(command, repo, async (library, output) => {
         const built = await library.build(repo, { ...flags, sources: source });
         const settingsFile = built.repairs && (await output.saveFallbacks(built.repairs));
-        output.result(built, paragraphs(builtText(built), !built.plan && nextSteps(built, settingsFile)));
+        const saved =
+          settingsFile && `Read and keep the settings that the model added to ${settingsFile}, under fallbacks.`;
+        const next = !built.plan && nextStepsText(nextSteps(built), command.optsWithGlobals());
+        output.result(built, paragraphs(builtText(built), saved, next));
         process.exitCode = built.plan || built.spending?.stopped ? 0 : exitStatusOfBuild([built]);
       }),
     );
 }
 
-/** `settingsFile` is where a model's repairs were saved. */
-function nextSteps({ name, tasks, dropped }: Built, settingsFile: string | undefined): string {
-  const steps: string[] = [];
-  if (settingsFile) steps.push(`Read and keep the settings that the model added to ${settingsFile}, under fallbacks.`);
-  if (tasks.length + dropped.length > 0) steps.push(`See each one:  repotrial tasks ${shellWord(name)}`);
-  if (tasks.length > 0) steps.push(`Run an agent:  repotrial run ${shellWord(name)} --agent 'cmd:YOUR AGENT'`);
-  return steps.join("\n");
+function nextSteps({ name, tasks, dropped }: Built): NextStep[] {
+  const steps: NextStep[] = [];
+  if (tasks.length + dropped.length > 0) steps.push(["See each one", ["tasks", name]]);
+  if (tasks.length > 0) steps.push(["Run an agent", ["run", name, "--agent", "cmd:YOUR AGENT"]]);
+  return steps;
 }

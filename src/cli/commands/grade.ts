@@ -2,10 +2,8 @@ import type { Command } from "commander";
 import { declaredOptions } from "../declared-flags.ts";
 import { fileNames } from "../declared-help.ts";
 import { collect, pairs } from "../option-values.ts";
-import { spendingText } from "../print/costs.ts";
 import { judgePlanText } from "../print/plan.ts";
-import { exitStatusOf, reportText } from "../print/report.ts";
-import { paragraphs } from "../print/text.ts";
+import { exitStatusOf, resultText } from "../print/report.ts";
 import {
   type AgentFlags,
   addJudgeOptions,
@@ -16,6 +14,7 @@ import {
   type TaskFlags,
   taskChoice,
   unsandboxedOption,
+  verboseOption,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -47,6 +46,7 @@ export function addGrade(program: Command): void {
     .addOption(budgetOption())
     .option("--dry-run", "call no model; print what the judge would cost")
     .addOption(unsandboxedOption())
+    .addOption(verboseOption())
     .addHelpText(
       "after",
       "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-6.1-sol",
@@ -80,7 +80,7 @@ export function addGrade(program: Command): void {
           return output.result(plan, `A dry run: no model was called. ${judging}`);
         }
         const result = await library.grade(benchmark, options);
-        output.result(result, paragraphs(reportText(result), spendingText(result)));
+        output.result(result, resultText(result, command.optsWithGlobals()));
         process.exitCode = exitStatusOf(result);
       }),
     );

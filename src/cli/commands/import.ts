@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { shellWord } from "../../common/shell-word.ts";
 import type { ImportOptions } from "../../index.ts";
 import { declaredOptions } from "../declared-flags.ts";
 import { declaredKind, setNames } from "../declared-help.ts";
 import { pairs } from "../option-values.ts";
+import { type NextStep, nextStepsText } from "../print/next-steps.ts";
 import { yieldText } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
 import { promptOption } from "../shared-options.ts";
@@ -27,11 +27,11 @@ export function addImport(program: Command): void {
         const options = { ...subsetChoice(flags), ...declaredOptions(command), name, split, repositories };
         const list = await library.import(source, options);
         const { firstAgent = "AGENT" } = declaredKind(list.kind);
-        const next = [
-          `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${firstAgent}`,
-          `See its scores:  repotrial report ${shellWord(list.name)}`,
-        ].join("\n");
-        output.result(list, paragraphs(yieldText(list), next));
+        const steps: NextStep[] = [
+          ["Run a baseline", ["run", list.name, "--agent", ...firstAgent.split(" ")]],
+          ["See its scores", ["report", list.name]],
+        ];
+        output.result(list, paragraphs(yieldText(list), nextStepsText(steps, command.optsWithGlobals())));
       }),
     );
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { RenderOptions } from "../../index.ts";
-import { exitStatusOfGates } from "../print/report.ts";
+import { nextStepsText } from "../print/next-steps.ts";
+import { exitStatusOfGates, stepsAfter } from "../print/report.ts";
 import {
   addGateOptions,
   addRunChoiceOptions,
@@ -8,6 +9,7 @@ import {
   type RunChoiceFlags,
   runChoice,
 } from "../report-options.ts";
+import { verboseOption } from "../shared-options.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -20,6 +22,7 @@ export function addReport(program: Command): void {
     .option("--rows <what>", "for csv: runs, attempts, comparisons or history (default: runs)")
     .option("--no-keys", "show only figures and names: no reference, brief, submission, transcript or message")
     .option("--no-transcripts", "leave out the transcripts, the logs and all else that agents printed")
+    .addOption(verboseOption())
     .addHelpText(
       "after",
       "\nExamples:\n  repotrial report --output report.html\n  repotrial report fix --agent new --baseline old --margin 5\n  repotrial report fix --only verified --fail-under 40%",
@@ -41,6 +44,10 @@ export function addReport(program: Command): void {
         const missed = report.gates.flatMap(({ outcome, text }) => (outcome === "met" ? [] : text));
         if (file) output.result(report, [`Wrote ${file}.`, ...missed].join("\n"));
         else process.stdout.write(content);
+        const isForTerminal = !file && (options.format ?? "text") === "text";
+        const steps = stepsAfter(report, flags.verbose, program.args.slice(1));
+        const next = nextStepsText(steps, command.optsWithGlobals());
+        if (isForTerminal && next) output.text(`\n${next}`);
         process.exitCode = exitStatusOfGates(report);
       }),
     );

@@ -2,10 +2,8 @@ import type { Command } from "commander";
 import type { RunOptions } from "../../index.ts";
 import { fileNames } from "../declared-help.ts";
 import { wholeNumber } from "../option-values.ts";
-import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
-import { exitStatusOf, reportText } from "../print/report.ts";
-import { paragraphs } from "../print/text.ts";
+import { exitStatusOf, resultText } from "../print/report.ts";
 import { addGateOptions, addVerdictOptions, type VerdictFlags, verdictChoice } from "../report-options.ts";
 import {
   type AgentFlags,
@@ -17,6 +15,7 @@ import {
   judgeChoice,
   type TaskFlags,
   taskChoice,
+  verboseOption,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -28,10 +27,11 @@ export function addRun(program: Command): void {
     fresh: "run the agents again, in place of their stored attempts",
     outputFile: `also write the reviews or answers, as ${fileNames("work")}`,
   })
-    .description("run agents on benchmarks, and grade what they leave")
+    .description("run agents on benchmarks, and grade their work")
     .argument("<benchmark...>")
-    .option("--attempts <n>", "tries at each task (default: 1)", wholeNumber)
+    .option("--attempts <n>", "how often each agent tries each task (default: 1)", wholeNumber)
     .option("--until-decided", "stop once the comparison is settled, and drop agents that are surely behind")
+    .addOption(verboseOption())
     .addHelpText("after", "\nExample:\n  repotrial run fix --agent claude-code --agent codex --attempts 3 --budget 50")
     .action((benchmarks: string[], flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
@@ -48,7 +48,7 @@ export function addRun(program: Command): void {
           return output.result(plan, planText(plan));
         }
         const result = await library.run(benchmarks, options);
-        output.result(result, paragraphs(reportText(result), spendingText(result)));
+        output.result(result, resultText(result, command.optsWithGlobals()));
         process.exitCode = exitStatusOf(result);
       }),
     );

@@ -3,14 +3,14 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { shellWord } from "../../common/shell-word.ts";
 import type { SourceOptions, Tried } from "../../index.ts";
-import { DEFAULT_KIND } from "../declared-help.ts";
+import { kindWords } from "../declared-help.ts";
 import { wholeNumber } from "../option-values.ts";
-import { spendingText } from "../print/costs.ts";
-import { planText } from "../print/plan.ts";
-import { exitStatusOf, reportText } from "../print/report.ts";
+import { type NextStep, nextStepsText } from "../print/next-steps.ts";
+import { exitStatusOf } from "../print/report.ts";
 import { surveyText } from "../print/survey.ts";
-import { exitStatusOfBuild, yieldText } from "../print/tasks.ts";
+import { exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
+import { triedText } from "../print/tried.ts";
 import {
   type AgentFlags,
   addAgentOptions,
@@ -21,6 +21,8 @@ import {
   jobsOption,
   judgeChoice,
   type SharedOptions,
+  sourceWords,
+  verboseOption,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -29,15 +31,16 @@ const MAIN = fileURLToPath(new URL("../main.js", import.meta.url));
 type Flags = SharedOptions &
   SourceOptions &
   AgentFlags &
-  JudgeFlags & { example?: boolean; limit?: number; jobs?: number };
+  JudgeFlags & { example?: boolean; limit?: number; jobs?: number; verbose?: boolean };
 
 /** `fromCheckout` is `npm start`: the example is then the default, and `repotrial` is not on the path. */
 export function addTry(program: Command, fromCheckout: boolean): void {
   addJudgeOptions(addAgentOptions(addSourceOptions(program.command("try"))))
-    .description("survey, build a few recent tasks of each kind, run the controls and any --agent, and report")
+    .description("build a few recent tasks of each kind, check them, and run any --agent on them")
     .option("--limit <n>", "how many tasks of each kind to take (default: 3)", wholeNumber)
     .option("--example", "use a small generated repository")
     .addOption(jobsOption())
+    .addOption(verboseOption())
     .addHelpText("after", "\nExample:\n  repotrial try ~/code/project --agent claude-code --budget 5")
     .action(async (given: string | undefined, _options, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
@@ -46,7 +49,7 @@ export function addTry(program: Command, fromCheckout: boolean): void {
       await withLibrary(command, given, async (library, output) => {
         const repo = isExample ? await example(flags.store) : (given ?? ".");
         const { rev, strict, limit, jobs, dryRun } = flags;
-        const onSurvey = (survey: Tried["survey"]) => output.text(`${surveyText(survey, false)}\n`);
+        const onSurvey = (survey: Tried["survey"]) => output.text(`${surveyText(survey, flags.verbose)}\n`);
         const tried = await library.try(repo, {
           ...agentChoice(flags),
           ...judgeChoice(flags),
@@ -58,17 +61,8 @@ export function addTry(program: Command, fromCheckout: boolean): void {
           onSurvey,
         });
         const executable = fromCheckout ? `node ${shellWord(relative(".", MAIN))}` : "repotrial";
-        const next = nextSteps(tried, repo, flags, executable);
-        output.result(
-          tried,
-          paragraphs(
-            ...tried.built.map(yieldText),
-            reportText(tried),
-            spendingText(tried),
-            tried.plan && planText(tried.plan),
-            next,
-          ),
-        );
+        const next = nextStepsText(nextSteps(tried, repo, flags), flags, executable);
+        output.result(tried, paragraphs(triedText(tried, flags.verbose), next));
         process.exitCode = exitStatusOfBuild(tried.built) || exitStatusOf(tried);
       });
     });
@@ -79,28 +73,15 @@ async function example(store = ".repotrial"): Promise<string> {
   return createExample(join(store, "example"));
 }
 
-function nextSteps(
-  { built, benchmarks }: Tried,
-  repo: string,
-  { store, rev, strict, unsandboxed }: Flags,
-  program: string,
-): string | undefined {
+function nextSteps({ built }: Tried, repo: string, flags: Flags): NextStep[] {
   const list = built.find(({ tasks }) => tasks.length > 0) ?? built[0];
-  if (!list || list.candidates === 0) return undefined;
-  const line = (...words: string[]) =>
-    `${program} ${[...words, ...(store ? ["--store", store] : [])].map(shellWord).join(" ")}`;
-  const buildFlags: string[] = [];
-  if (list.kind !== DEFAULT_KIND) buildFlags.push("--kind", list.kind);
-  if (rev) buildFlags.push("--rev", rev);
-  if (strict) buildFlags.push("--strict");
-  if (unsandboxed) buildFlags.push("--unsandboxed");
-  const steps = [
-    `See the tasks:   ${line("tasks", list.name)}`,
-    `Build them all:  ${line("build", repo, ...buildFlags)}`,
-    `Find agents:     ${program} doctor`,
-    `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
+  if (!list || list.candidates === 0) return [];
+  const sourceFlags = sourceWords(flags);
+  const buildFlags = [...kindWords(list.kind), ...sourceFlags, ...(flags.unsandboxed ? ["--unsandboxed"] : [])];
+  return [
+    ["See the tasks", ["tasks", list.name]],
+    ["Build them all", ["build", repo, ...buildFlags]],
+    ["Run your agent", ["run", list.name, "--agent", "cmd:YOUR AGENT"]],
+    ["Plan a comparison", ["init", repo, ...sourceFlags]],
   ];
-  const controls =
-    "gold hands in the known answer and none does nothing: they show that the tasks can be passed, and are not passed for free.";
-  return paragraphs(benchmarks.length > 0 && controls, steps.join("\n"));
 }

@@ -29,7 +29,7 @@ export function leftOutNote(name: string, tasks: TaskList["tasks"]): string {
   if (leftOut.tasks > 0)
     sentences.push(
       `Left out of runs and scores: ${leftOutText(leftOut)}.`,
-      `\`repotrial tasks ${shellWord(name)} ID\` says why, and --only all takes them.`,
+      `\`repotrial tasks ${shellWord(name)} ID\` says why, and --only all includes them.`,
     );
   if (joined > 0)
     sentences.push(`By default, the parts of ${count(joined, "joined task")} count in place of the whole.`);

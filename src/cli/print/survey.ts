@@ -3,7 +3,18 @@ import type { Survey } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { paragraphs } from "./text.ts";
 
-export function surveyText(survey: Survey, withFields = true): string {
+/** What each kind of task could be made from, and what stands in the way. */
+export function surveyText(survey: Survey, verbose = false): string {
+  return paragraphs(prospectsText(survey), verbose && funnelText(survey), ...survey.advice);
+}
+
+export function prospectsText({ repository, changes, testFiles, testCommand, kinds }: Survey): string {
+  const runner = testCommand ? `, run by ${testCommand}` : "";
+  const heading = `${repository} has ${count(changes, "change")} and ${count(testFiles, "test file")}${runner}. Tasks can come from:`;
+  return `${heading}\n${columnsText(kinds.map(({ kind, text }) => [kind, text]))}`;
+}
+
+function funnelText(survey: Survey): string {
   const { published, syncMerges, broughtIn } = survey;
   const counted = survey.changes - syncMerges + broughtIn;
   const share = (part: number) => percent(part / Math.max(1, counted));
@@ -28,10 +39,11 @@ export function surveyText(survey: Survey, withFields = true): string {
     available ? "yes" : "no",
     from,
   ]);
+  const { strictAdvice, advice } = survey;
   return paragraphs(
-    `${survey.repository}: SWE-bench's funnel\n${funnel}`,
-    `${count(survey.candidates, "candidate")}: changes to both source and tests. SWE-bench's rule (--strict) keeps ${survey.strictCandidates}.`,
-    withFields && `Instance fields (* decides a score)\n${columnsText(fields)}`,
-    ...survey.advice,
+    `Beside SWE-bench's funnel\n${funnel}`,
+    `SWE-bench's rule (--strict) keeps ${count(survey.strictCandidates, "candidate")}.`,
+    strictAdvice !== null && !advice.includes(strictAdvice) && strictAdvice,
+    `SWE-bench's instance fields (* decides a score)\n${columnsText(fields)}`,
   );
 }

@@ -6,7 +6,7 @@ import type { Built, TaskList } from "../../index.ts";
 import { columnsText, tableText } from "../../report/text.ts";
 import { declaredKind } from "../declared-help.ts";
 import { guessedCost } from "./plan.ts";
-import { screeningText } from "./screening.ts";
+import { leftOutNote, screeningText } from "./screening.ts";
 import { oneLine, paragraphs } from "./text.ts";
 
 type DroppedCandidate = TaskList["dropped"][number];
@@ -26,6 +26,15 @@ export function yieldText(list: TaskList): string {
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** The same in one line, unless there is no task, or the user could win some back. */
+export function shortYieldText(list: TaskList): string {
+  const { name, tasks, dropped } = list;
+  if (tasks.length === 0) return yieldText(list);
+  const lost = dropped.filter(({ cause }) => cause === "environment");
+  const heading = `${name}: ${count(tasks.length, "task")} from ${originText(list)}.`;
+  return [heading, leftOutNote(name, tasks), droppedText(lost)].filter(Boolean).join("\n");
 }
 
 function originText({ variant, candidates, tasks, dropped }: TaskList): string {
@@ -51,7 +60,13 @@ function droppedText(dropped: DroppedCandidate[]): string {
   const lost = dropped.filter(({ cause }) => cause === "environment");
   const unfit = dropped.filter(({ cause }) => cause === "change");
   const table = columnsText([...droppedRows(lost), ...droppedRows(unfit)]);
-  return `Dropped ${dropped.length}, ${lost.length} of them lost to the environment:\n${table}`;
+  return `${droppedHeading(dropped.length, lost.length)}:\n${table}`;
+}
+
+function droppedHeading(dropped: number, lost: number): string {
+  const heading = `Dropped ${count(dropped, "candidate")}`;
+  if (lost === 0) return heading;
+  return `${heading}${lost < dropped ? `, ${lost} of them` : ""} because installing or testing failed here`;
 }
 
 /** A row for each reason and remedy, the most frequent first. */

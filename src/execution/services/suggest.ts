@@ -13,6 +13,10 @@ const FILES = anyOf({
   gitlab: /^\.gitlab-ci\.yml$/,
 });
 
+/** Images that code is built or run in. They are no servers. */
+const TOOLCHAIN_IMAGES =
+  /^(go(lang)?|node|python|pypy|rust|ruby|php|openjdk|eclipse-temurin|maven|gradle|alpine|busybox|debian|ubuntu|docker)$/;
+
 interface KnownServer {
   name: string;
   /** Matches the names of its container images. */
@@ -94,7 +98,7 @@ export async function suggestServices(tree: Tree): Promise<SuggestedServices> {
   for (const path of tree.paths.filter((file) => FILES.test(file)).slice(0, 100)) {
     for (const container of containersIn(readYaml(await tree.text(path)))) {
       const name = imageNameOf(container);
-      if (!name || valueAt(container, "build")) continue;
+      if (!name || TOOLCHAIN_IMAGES.test(name) || valueAt(container, "build")) continue;
       const server = KNOWN_SERVERS.find(({ images }) => images.test(name));
       files.add(path);
       if (server) services[server.name] ??= server.suggest(variablesOf(container));

@@ -31,12 +31,11 @@ export const commandLine: FormatCommandLine = {
     { usage: "--dataset <name>", commands: ["import"], help: "of a SWE-bench task repository that holds several" },
     { usage: "--v5", commands: ["export"], help: "for swe-bench: add the columns that version 5 of its harness needs" },
     { usage: "--run-id <id>", commands: ["export"], help: "for swe-bench-logs (default: run)" },
-    { usage: "-i, --instance-ids <ids...>", sameAs: "--ids", help: "the same as --ids", value: "list" },
+    { usage: "-i, --instance-ids <ids...>", sameAs: "--ids", value: "list" },
     {
       usage: "--max-workers <n>",
       commands: ["run", "grade"],
       sameAs: "--jobs",
-      help: "the same as --jobs",
       value: "whole-number",
     },
     { usage: "--predictions-path <file>", sameAs: "--predictions" },

@@ -52,14 +52,13 @@ export const swrBenchFormat: Format = {
         commands: ["grade"],
         help: "SWR-Bench's evaluation file, whose verdicts are taken as they are",
       },
-      { usage: "--pred-file <file>", sameAs: "--predictions", help: "the same as --predictions" },
-      { usage: "--model <model>", commands: ["grade"], sameAs: "--judge", help: "the same as --judge" },
-      { usage: "--overwrite", commands: ["run", "grade"], sameAs: "--fresh", help: "the same as --fresh" },
+      { usage: "--pred-file <file>", sameAs: "--predictions" },
+      { usage: "--model <model>", commands: ["grade"], sameAs: "--judge" },
+      { usage: "--overwrite", commands: ["run", "grade"], sameAs: "--fresh" },
       {
         usage: "--num-threads <n>",
         commands: ["run", "grade"],
         sameAs: "--jobs",
-        help: "the same as --jobs",
         value: "whole-number",
       },
       {

@@ -34,6 +34,7 @@ import { prove } from "./proof/prove.ts";
 import { recovery } from "./repair/recovery.ts";
 import { repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
+import { fixProspect } from "./survey.ts";
 import { analyse } from "./tables.ts";
 
 /** A guess at what it takes a model to write a test, for dry runs. */
@@ -53,6 +54,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
     { name: "large", needs: [], isDefault: ({ limit }) => !Number.isFinite(limit), isExtra: true },
   ],
   steps: [repairStep],
+  prospect: (_source, _paths, survey) => fixProspect(survey),
   candidates: fixCandidates,
   prove,
   provesGold: true,

@@ -5,7 +5,11 @@ import type { FixKey } from "./key.ts";
 /** Counts are averaged over the attempts at a task. */
 const ROUNDING = 1e-9;
 
-export const RESOLVED: Metric = { ...share("resolved", ["resolved"], ["tasks"]), isMain: true };
+export const RESOLVED: Metric = {
+  ...share("resolved", ["resolved"], ["tasks"]),
+  meaning: "the hidden tests pass",
+  isMain: true,
+};
 
 /**
  * The share of attempts for which an assessor found `name`. It is unknown unless all have the count `assessed`: those that
@@ -22,9 +26,14 @@ function assessedShare(name: string, assessed: string): Metric {
 
 const MERGEABLE: Metric = {
   ...assessedShare("mergeable", "checked"),
+  meaning: "resolved, and passes the merge checks",
   rulesOf: ({ assessments }) => assessments?.find(({ name }) => name === "checks")?.rules,
 };
-const ACCEPTED: Metric = { ...assessedShare("accepted", "judged"), isJudged: true };
+const ACCEPTED: Metric = {
+  ...assessedShare("accepted", "judged"),
+  meaning: "a model judge would merge it",
+  isJudged: true,
+};
 
 export const METRICS = [RESOLVED, MERGEABLE, ACCEPTED];
 

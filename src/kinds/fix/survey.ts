@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { listSome } from "../../common/words.ts";
+import { count, listSome } from "../../common/words.ts";
 import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
 import { detectTests } from "../../execution/runners/detect-tests.ts";
 import type { Runner } from "../../execution/runners/runner.ts";
@@ -11,17 +11,17 @@ import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { HistorySource } from "../source.ts";
-import type { Survey } from "../surveyor.ts";
+import type { HistorySurvey, Prospect } from "../surveyor.ts";
 import { candidatesInGit, resolvesIssue } from "./candidates.ts";
 
-type Counts = Omit<Survey, "fields" | "advice">;
+type Counts = Omit<HistorySurvey, "fields" | "advice" | "strictAdvice" | "services">;
 
 /** What a history would yield, read without running anything. `tree` is its newest commit. */
 export async function surveyFixes(
   source: HistorySource & { repository: Repository },
   tree: Tree,
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
-): Promise<Survey> {
+): Promise<HistorySurvey> {
   const { name, history, settings } = source;
   const isTest = testFileMatcher(settings.tests);
   const resolving = history.changes.filter((change) => resolvesIssue(change, name));
@@ -52,14 +52,21 @@ export async function surveyFixes(
     strictCandidates: strict.length,
     published: { changes: 90_000, tasks: 2294 },
   };
+  const suggested = hasServices ? undefined : await suggestServices(tree);
+  const strictAdvice = strictAdviceFor(counts);
+  const advice = [...adviceFor(counts), ...(suggested ? serviceAdvice(suggested) : [])];
+  if (source.strict && strictAdvice) advice.push(strictAdvice);
+  return { ...counts, fields: fieldsOf(counts), advice, strictAdvice, services: suggested?.services ?? {} };
+}
+
+export function fixProspect({ candidates, testCommand }: HistorySurvey): Prospect {
   return {
-    ...counts,
-    fields: fieldsOf(counts),
-    advice: [...adviceFor(counts), ...(hasServices ? [] : serviceAdvice(await suggestServices(tree)))],
+    tasks: testCommand === null ? 0 : candidates,
+    text: `${count(candidates, "candidate")}: changes to both source and tests, to make again`,
   };
 }
 
-function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"] {
+function fieldsOf({ changes, candidates, testCommand }: Counts): HistorySurvey["fields"] {
   const changed = changes > 1;
   const mined = candidates > 0;
   const tested = candidates > 0 && testCommand !== null;
@@ -87,10 +94,14 @@ function serviceAdvice({ names, services, unknown, files }: SuggestedServices): 
   return [
     ...(names.length > 0
       ? [
-          `${filesStart} ${names.join(" and ")}. If tests need that, install it and put this in repotrial.yaml:\n${settings}`,
+          `${filesStart} ${names.join(" and ")}. If the tests need that, install it here and put this in repotrial.yaml:\n${settings}`,
         ]
       : []),
-    ...(unknown.length > 0 ? [`If tests need ${listSome(unknown)}, describe that under environment.services.`] : []),
+    ...(unknown.length > 0
+      ? [
+          `The project also starts containers from ${listSome(unknown.map((name) => `"${name}"`))}. If its tests need such a server, say how to start it under environment.services in repotrial.yaml.`,
+        ]
+      : []),
   ];
 }
 
@@ -118,14 +129,13 @@ function adviceFor(counts: Counts): string[] {
       "No supported test runner was found. Set tests.command in repotrial.yaml to any command that writes JUnit XML.",
     );
   }
-  if (counts.resolveIssue === 0) {
-    advice.push(
-      'No message closes an issue with a keyword such as "Fixes #12"; a bare "#12" does not count. SWE-bench\'s rule (--strict) needs one, and ours does not.',
-    );
-  } else if (counts.both === 0 && counts.candidates > 0) {
-    advice.push(
-      "No change that resolves an issue also touches tests, so --strict would give no task. Build without it.",
-    );
-  }
   return advice;
+}
+
+function strictAdviceFor({ resolveIssue, both, candidates }: Counts): string | null {
+  if (resolveIssue === 0)
+    return 'No message closes an issue with a keyword such as "Fixes #12"; a bare "#12" does not count. SWE-bench\'s rule (--strict) needs one, and ours does not.';
+  if (both === 0 && candidates > 0)
+    return "No change that resolves an issue also touches tests, so --strict would give no task. Build without it.";
+  return null;
 }

@@ -43,10 +43,8 @@ function sourcesTable(runs: ScoredRun[]): Table {
       resolved: column.share("resolved"),
     },
     rows,
-    note: [
-      ...(isBlended ? ["The first table blends these sources."] : []),
-      ...(has("untested") ? ["The tests of an untested fix are model-written."] : []),
-    ].join(" "),
+    ...(isBlended && { note: "The first table blends these sources." }),
+    ...(has("untested") && { warning: "Some fixes came without tests, so their hidden tests are model-written." }),
   };
 }
 

@@ -10,5 +10,5 @@ export function missingCategories(tasks: Task[]): string | undefined {
   if (missing.length === 0) return undefined;
   const titles = missing.map((category) => category.charAt(0).toUpperCase() + category.slice(1));
   const list = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(titles);
-  return `Of SWE-QA's four categories, these questions have no ${list}. \`build --model\` writes them.`;
+  return `None of these questions asks ${list}. \`build --model\` writes such questions.`;
 }

@@ -14,6 +14,7 @@ import { numbered } from "./numbered.ts";
 import { traceStep } from "./observed/trace-step.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
+import { qaProspect } from "./prospect.ts";
 import { asBuiltElsewhere, contentOf } from "./question.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/issue-questions.ts";
@@ -29,6 +30,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
 
   scope: "head",
+  prospect: qaProspect,
   // Scores on these sources mean different things, so only one of them is ever the default.
   sources: [
     { name: "computed", needs: [], isDefault: ({ model, settings }) => !settings.qa.questions && !model },

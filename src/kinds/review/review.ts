@@ -27,6 +27,7 @@ import { selectReviews } from "./mining/select.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
+import { reviewProspect } from "./prospect.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
 import { replacedStep } from "./twins/earlier-writers.ts";
@@ -60,6 +61,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   ],
   scope: "recent",
   steps: [blameStep, doubtStep, replacedStep, twinStep, regressionStep, recoverStep],
+  prospect: reviewProspect,
   candidates: reviewCandidates,
   async prove(candidate, tools) {
     if (candidate.from === "defects") return { task: await defectTask(candidate, tools) };

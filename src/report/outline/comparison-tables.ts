@@ -3,6 +3,7 @@ import { pText, signedPoints } from "../cells.ts";
 import type { Comparison } from "../compare.ts";
 import type { Effect, Ranking, RunComparison, RunReport } from "../document.ts";
 import { marginPoints, ratioText } from "../margin-text.ts";
+import { ALPHA } from "../statistics/levels.ts";
 import { tableOf } from "./run-tables.ts";
 
 const TESTS = {
@@ -11,6 +12,17 @@ const TESTS = {
   bootstrap: "a bootstrap over tasks",
   betting: "a betting test that holds at every look",
 };
+
+/** Says why the test is not passed where the row's interval or range lies wholly above zero. */
+function findingText({ significant, difference, missing, p, isCircular }: Comparison): string {
+  if (significant) return "yes";
+  if (Math.max(difference.low ?? 0, missing?.low ?? 0) <= 0) return "cannot tell";
+  if (isCircular) return "cannot tell until the run is finished";
+  if (p < ALPHA) return "cannot tell, among so many pairs";
+  return missing && missing.gradedP < ALPHA
+    ? "cannot tell without the missing scores"
+    : "cannot tell from so few tasks";
+}
 
 function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
   return [
@@ -32,7 +44,7 @@ function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
       ({ missing }) => missing && `${signedPoints(missing.low)} to ${signedPoints(missing.high)}`,
     ],
     ["p", "number", ({ adjustedP }) => pText(adjustedP)],
-    ["real?", "text", ({ significant }) => (significant ? "yes" : "cannot tell")],
+    ["a real lead?", "text", findingText],
   ];
 }
 

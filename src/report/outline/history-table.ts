@@ -18,7 +18,7 @@ export function historyTable(label: string, versions: AgentVersion[]): Table {
     ["date", "text", ({ startedAt }) => startedAt?.slice(0, 10) ?? null],
     ["run", "text", ({ run, name }) => (name ? `${run} (${name})` : run)],
     [metric, "share", ({ score }) => score ?? "too few tasks"],
-    ["an attempt", "number", ({ costPerAttempt }) => (costPerAttempt === null ? null : dollars(costPerAttempt))],
+    ["per attempt", "number", ({ costPerAttempt }) => (costPerAttempt === null ? null : dollars(costPerAttempt))],
     ["time", "number", ({ secondsPerAttempt }) => (secondsPerAttempt === null ? null : secondsText(secondsPerAttempt))],
     ["what changed", "text", ({ changes }) => changes.join("; ")],
   ]);

@@ -2,23 +2,30 @@ import { groupBy } from "../../common/grouping.ts";
 import { shellWord } from "../../common/shell-word.ts";
 import { count, listSome } from "../../common/words.ts";
 import { variantText } from "../../domain/benchmark.ts";
-import { leftOutText } from "../../domain/left-out.ts";
 import { isControl } from "../../domain/run.ts";
 import type { Cell, Table } from "../../domain/table.ts";
-import type { BenchmarkReport, PooledReport, Report, RunReport } from "../document.ts";
+import type { BenchmarkReport, PooledReport, Ranking, Report, RunComparison, RunReport } from "../document.ts";
 import { agentLabel, inRankOrder } from "../rank-order.ts";
 import { comparisonsTables, effectsTable, marginsTable, passesTable } from "./comparison-tables.ts";
 import { historyTable } from "./history-table.ts";
+import { limitsOf, scoreWarnings, verdictWarnings } from "./limits.ts";
 import type { OutlinePart } from "./part.ts";
 import { byBenchmarkTable } from "./pool-table.ts";
 import { remarksOn } from "./remarks.ts";
-import { costsTable, namesTable, overAllParts, rankingParts, runsTable, usesTable } from "./run-tables.ts";
+import {
+  costsTable,
+  namesTable,
+  overAllParts,
+  rankingParts,
+  runsTable,
+  summaryTable,
+  usesTable,
+} from "./run-tables.ts";
 
 /** A report as people read it. The terminal, Markdown and the page all draw this. */
 export interface Section {
   /** Null for a section about all the benchmarks. */
   benchmark: string | null;
-  /** `verdict` and `scores` are the short form of a report. */
   name:
     | "verdict"
     | "scores"
@@ -34,48 +41,62 @@ export interface Section {
   parts: OutlinePart[];
 }
 
-const GATE_OUTCOMES = { met: "Met", missed: "Missed", unknown: "Not known" };
-const LOCATION_NOTE =
-  "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
+const GATE_OUTCOMES = { met: "Gate passed", missed: "Gate failed", unknown: "Gate undecided" };
 
-export function outlineOf({
-  benchmarks,
-  ranks = null,
-  pool = null,
-  gates = [],
-}: Pick<Report, "benchmarks"> & Partial<Report>): Section[] {
-  const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
-  const whole = (name: Section["name"], title: string, parts: OptionalPart[]) => sectionOf(null, name, title, parts);
+type Outlined = Pick<Report, "benchmarks"> & Partial<Report>;
+
+/** The full report. */
+export function outlineOf(report: Outlined): Section[] {
+  const { benchmarks, ranks, pool } = report;
   return [
-    ...(pool
-      ? whole("pool", `${pool.benchmarks.join(" + ")}, pooled: ${count(pool.tasks, "task")}`, poolParts(pool))
-      : []),
+    ...(pool ? sectionOf(null, "pool", poolTitle(pool), poolParts(pool)) : []),
     ...benchmarks.flatMap(sectionsOf),
-    ...whole("ranks", "All benchmarks", [
-      ranks && withLabels(ranks, agentLabels(benchmarks)),
-      variants.size > 1 && `These are different sets, so their scores cannot be compared: ${[...variants].join(", ")}.`,
-    ]),
-    ...whole(
-      "gates",
-      "Gates",
-      gates.map(({ outcome, text }) => `${GATE_OUTCOMES[outcome]}: ${text}`),
-    ),
+    ...closingSections(report, ranks && withLabels(ranks, agentLabels(benchmarks))),
   ];
 }
 
+/** The short report: for each benchmark the verdict, one table, and what limits the trust in them. */
+export function summaryOf(report: Outlined): Section[] {
+  const { benchmarks, pool } = report;
+  const scores = (of: BenchmarkReport | PooledReport, ranking: Ranking | null | undefined) =>
+    ranking && summaryTable(of, inRankOrder(of.runs, ranking));
+  return [
+    ...(pool ? sectionOf(null, "pool", poolTitle(pool), [pool.verdict.text, scores(pool, pool.ranking)]) : []),
+    ...benchmarks.flatMap((benchmark) =>
+      sectionOf(benchmark.name, "verdict", titleOf(benchmark), [
+        verdictText(benchmark),
+        scores(benchmark, benchmark.rankings[0]),
+        ...cutoffTables(benchmark),
+        { title: "Keep in mind", lines: limitsOf(benchmark) },
+      ]),
+    ),
+    ...closingSections(report),
+  ];
+}
+
+function closingSections({ benchmarks, gates = [] }: Outlined, ranks?: Table | null): Section[] {
+  const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
+  const outcomes = gates.map(({ outcome, text }) => `${GATE_OUTCOMES[outcome]}: ${text}`);
+  return [
+    ...sectionOf(null, "ranks", "All benchmarks", [
+      ranks,
+      variants.size > 1 && `These are different sets, so their scores cannot be compared: ${[...variants].join(", ")}.`,
+    ]),
+    ...sectionOf(null, "gates", "Gates", outcomes),
+  ];
+}
+
+const poolTitle = ({ benchmarks, tasks }: PooledReport) => `${benchmarks.join(" + ")}, pooled: ${count(tasks, "task")}`;
+
 function poolParts(pool: PooledReport): OptionalPart[] {
-  const { verdict, headline, runs, ranking, comparisons } = pool;
+  const { verdict, runs, ranking, comparisons } = pool;
   if (!ranking) return [verdict.text];
   const tables = [
     ...comparisonsTables(comparisons, ranking, runs),
     marginsTable(comparisons, runs),
     byBenchmarkTable(pool),
   ];
-  return [
-    verdict.text,
-    runsTable(headline, inRankOrder(runs, ranking)),
-    ...tables.map((table) => withLabels(table, runs)),
-  ];
+  return [verdict.text, runsTable(pool, inRankOrder(runs, ranking)), ...tables.map((table) => withLabels(table, runs))];
 }
 
 /** A row of the ranks is an agent's, and not one run's. */
@@ -108,23 +129,40 @@ function withLabels(table: Table, runs: Pick<RunReport, "name" | "label">[]): Ta
   return { ...table, rows };
 }
 
+function verdictText({ name, runs, verdict }: BenchmarkReport): string {
+  return runs.length > 0
+    ? verdict.text
+    : `No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`;
+}
+
+/** They exist only where the user gave a cut-off. */
+function cutoffTables({ breakdowns, runs }: BenchmarkReport): Table[] {
+  return breakdowns.filter(({ name }) => name === "by-cutoff").map((table) => withLabels(table, runs));
+}
+
+/** A kind's table says nothing where only the controls ran, or where it is a breakdown into one group. */
+function isInformative({ title, columns, rows, warning, judge }: BenchmarkReport["tables"][number], runs: RunReport[]) {
+  const [group = ""] = Object.keys(columns);
+  const isOneGroup = title.startsWith("By ") && new Set(rows.map((row) => row[group])).size === 1 && !warning;
+  return !isOneGroup && runs.some((run) => run.judge === judge && !isControl(run.scaffold));
+}
+
+/** The comparisons by each second metric, but for those that only repeat the main metric's. */
+function otherComparisons({ otherMetrics }: BenchmarkReport, main: RunComparison[]): RunComparison[][] {
+  const figuresOf = (pairs: RunComparison[]) =>
+    JSON.stringify(pairs.map(({ firstRun, secondRun, scores, wins, p }) => [firstRun, secondRun, scores, wins, p]));
+  return otherMetrics.map(({ comparisons }) => comparisons).filter((pairs) => figuresOf(pairs) !== figuresOf(main));
+}
+
 function sectionsOf(benchmark: BenchmarkReport): Section[] {
-  const { name, runs, rankings, verdict, variant, edited, judges, alike, funnel, coverage } = benchmark;
+  const { name, runs, rankings, alike, funnel, coverage } = benchmark;
   const section = (part: Section["name"], title: string, parts: OptionalPart[]) => sectionOf(name, part, title, parts);
   const labelled = (table: Table) => withLabels(table, runs);
   const lacking = ["gold", "none"].filter((control) => !runs.some(({ scaffold }) => scaffold === control));
   const listed = (ids: string[], who: string) =>
     ids.length > 0 && `${who} ${count(ids.length, "task")}: ${listSome(ids, 5)}.`;
   return [
-    ...section("verdict", titleOf(benchmark), [
-      runs.length > 0 ? verdict.text : `No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`,
-      ...judges.map(({ warning }) => warning),
-      benchmark.leftOutTasks.tasks > 0 &&
-        `Left out of every score: ${leftOutText(benchmark.leftOutTasks)}. --only all takes them.`,
-      variant &&
-        edited > 0 &&
-        `The briefs of ${count(edited, "task")} were edited, so these are not scores on the public set.`,
-    ]),
+    ...section("verdict", titleOf(benchmark), [verdictText(benchmark), ...verdictWarnings(benchmark)]),
     ...section("scores", "Scores", [
       ...rankings.flatMap((ranking, index): OptionalPart[] => {
         const { judge } = ranking;
@@ -132,27 +170,25 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
         const comparisons = benchmark.comparisons.filter((comparison) => comparison.judge === judge);
         const agents = judgeRuns.filter(({ scaffold }) => !isControl(scaffold));
         return [
-          runsTable(benchmark.headline, judgeRuns),
+          runsTable(benchmark, judgeRuns),
           ...rankingParts(benchmark, ranking),
           costsTable(agents),
           usesTable(agents),
           ...comparisonsTables(comparisons, ranking, runs).map(labelled),
           marginsTable(comparisons, runs),
-          ...(index === 0 ? benchmark.otherMetrics : []).flatMap((other) =>
-            comparisonsTables(other.comparisons, ranking, runs).map(labelled),
+          ...(index === 0 ? otherComparisons(benchmark, comparisons) : []).flatMap((pairs) =>
+            comparisonsTables(pairs, ranking, runs).map(labelled),
           ),
           index === 0 && effectsTable(benchmark.effects),
           passesTable(agents),
           ...judgeRuns.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
-          new Set(agents.map(({ isolation }) => isolation)).size > 1 &&
-            "These agents ran at different isolation levels, so their scores cannot be compared.",
+          ...scoreWarnings(agents),
           ...(benchmark.ungradedCountAs ? overAllParts(benchmark) : []),
-          judge?.startsWith("location") && LOCATION_NOTE,
         ];
       }),
       rankings.length > 1 &&
         "Scores compare only under one judge. `repotrial grade BENCHMARK --judge MODEL` puts all runs before the same one.",
-      ...benchmark.breakdowns.filter((table) => table.name === "by-cutoff").map(labelled),
+      ...cutoffTables(benchmark),
       namesTable(runs),
     ]),
     ...section(
@@ -168,9 +204,11 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
     ...section(
       "tables",
       "In detail",
-      benchmark.tables.map((table) =>
-        rankings.length > 1 ? { ...labelled(table), title: `${table.title} (${table.judge})` } : labelled(table),
-      ),
+      benchmark.tables
+        .filter((table) => isInformative(table, runs))
+        .map((table) =>
+          rankings.length > 1 ? { ...labelled(table), title: `${table.title} (${table.judge})` } : labelled(table),
+        ),
     ),
     ...section("breakdowns", "Breakdowns", [
       listed(alike.allPass, "Every agent passes"),

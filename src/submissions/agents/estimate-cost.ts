@@ -21,7 +21,7 @@ const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0
 export async function costEstimator(
   context: Context,
   kind: string,
-  tasks: Task[],
+  tasks: Pick<Task, "brief">[],
 ): Promise<(spec: AgentSpec) => CostEstimate> {
   const prices = await Prices.load(context.settings.prices);
   const benchmarks = context.benchmarkNames().map((name) => context.benchmark(name));
@@ -44,7 +44,7 @@ function estimateWithDrafts(
   context: Context,
   prices: Prices,
   spec: AgentSpec,
-  tasks: Task[],
+  tasks: Pick<Task, "brief">[],
   earlier: StoredRun[],
 ): CostEstimate {
   const { count: drafts = 0, from = [] } = spec.drafts ?? {};
@@ -68,7 +68,7 @@ function estimateCost(
   context: Context,
   prices: Prices,
   spec: AgentSpec,
-  tasks: Task[],
+  tasks: Pick<Task, "brief">[],
   earlier: StoredRun[],
 ): CostEstimate {
   if (!spec.model) return { costPerAttempt: null, basis: "it has no model that is metered" };

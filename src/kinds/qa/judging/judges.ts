@@ -46,12 +46,16 @@ export interface AnswerVerdict {
 }
 
 const meanOf = (name: string, whole: string): Metric => ({ ...share(name, [name], [whole]), isMean: true });
-export const SCORE: Metric = { ...meanOf("score", "questions"), isMain: true };
-export const TOTAL = meanOf("total", "judged");
+export const SCORE: Metric = {
+  ...meanOf("score", "questions"),
+  meaning: "how much of the known answer it gives",
+  isMain: true,
+};
+export const TOTAL: Metric = { ...meanOf("total", "judged"), meaning: "a model judge's rating" };
 export const METRICS: Metric[] = [
   SCORE,
   TOTAL,
-  meanOf("citations", "citing"),
+  { ...meanOf("citations", "citing"), meaning: "the cited places that exist" },
   ...[meanOf("facts", "withFacts"), ...DIMENSIONS.map((name) => meanOf(name, "judged"))].map((metric) => ({
     ...metric,
     isDetail: true,

@@ -114,8 +114,8 @@ function f1Of(name: string, precision: Metric, recall: Metric): Metric {
   };
 }
 
-const precision = share("precision", ["right"], ["points"]);
-const recall = share("recall", ["found"], ["known"]);
+const precision = { ...share("precision", ["right"], ["points"]), meaning: "its findings that are known problems" };
+const recall = { ...share("recall", ["found"], ["known"]), meaning: "the known problems that it finds" };
 const changePrecision = share("changePrecision", ["caught"], ["flagged"]);
 const changeRecall = share("changeRecall", ["caught"], ["faulty"]);
 
@@ -129,7 +129,7 @@ function extremeReviews(seen: Counts[], key: unknown): { worst: ReviewCounts; be
   };
 }
 
-const f1 = f1Of("f1", precision, recall);
+const f1 = { ...f1Of("f1", precision, recall), meaning: "the harmonic mean of precision and recall" };
 
 /** The better of a finding on every edit, and one on the longest. A model judge credits neither. */
 function blindF1({ known = 0, tasks = 0, edits = 0, foundByEvery = 0, foundByLongest = 0 }: Counts) {

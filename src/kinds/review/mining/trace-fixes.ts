@@ -92,7 +92,7 @@ export async function traceFixes(source: Source): Promise<Traces> {
       tests: { include, exclude },
     };
   });
-  const results = await source.work(blameStep, inputs, "Tracing fixes");
+  const results = await source.work(blameStep, inputs, "Tracing bug fixes back to their causes");
   noteFailures(source, results);
 
   const byCommit = new Map(
@@ -157,7 +157,7 @@ async function changesInDoubt(
   const merged = traces.flatMap(({ fix, isSure }) => (isSure ? { change: fix.commit, base: fix.base as string } : []));
   const bases = new Map([...fixes, ...merged].map(({ change, base }) => [change, base]));
   const inputs = [...bases].map(([change, base]) => ({ change, base, tests: { include, exclude } }));
-  const results = await source.work(doubtStep, inputs, "Reading the fixes of every branch");
+  const results = await source.work(doubtStep, inputs, "Reading the bug fixes of every branch");
   noteFailures(source, results);
   const changesOf = (commit: string) => copiesOf(commit).flatMap((copy) => byCommit.get(copy) ?? []);
   const doubts = inputs.flatMap(({ change: fix }, index) => {

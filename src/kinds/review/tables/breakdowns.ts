@@ -32,14 +32,16 @@ export function byChange(runs: ScoredRun[]): Table {
     const clean = sumCounts(
       scored.filter((attempt) => storedVerdict(attempt).findings.length === 0 && !isTwin(keyOf(attempt))),
       (verdict, { grade }) => {
-        const rated = countedPoints(verdict).flatMap(({ severity }) => severity ?? []);
-        return { ...grade.counts, rated: rated.length, severity: sum(rated) };
+        const points = countedPoints(verdict);
+        const rated = points.flatMap(({ severity }) => severity ?? []);
+        return { ...grade.counts, alarmed: Number(points.length > 0), rated: rated.length, severity: sum(rated) };
       },
     );
     return {
       agent,
       ...valuesOf(CHANGE_METRICS, counts),
       falsePerChange: ratioOrNull((counts.points ?? 0) - (counts.right ?? 0), counts.tasks),
+      alarmedClean: ratioOrNull(clean.alarmed ?? 0, clean.tasks),
       falsePerClean: ratioOrNull(clean.points, clean.tasks),
       severityOnClean: ratioOrNull(clean.severity, clean.rated),
       approvedClean: ratioOrNull(clean.passed, clean.tasks),
@@ -48,12 +50,15 @@ export function byChange(runs: ScoredRun[]): Table {
   const columns = {
     ...AGENT,
     ...CHANGE_COLUMNS,
-    falsePerChange: number("false points a change"),
-    falsePerClean: number("on a clean one"),
+    falsePerChange: number("false alarms per change"),
+    alarmedClean: share("clean changes with one"),
+    falsePerClean: number("per clean change"),
     severityOnClean: number("their severity"),
-    approvedClean: share("clean approved"),
+    approvedClean: share("clean ones not blocked"),
   };
-  return { name: "changes", title: "Whole changes: does it object to the faulty and pass the clean?", columns, rows };
+  const note =
+    "A review blocks a change if it has findings and does not approve. So it can raise a false alarm and not block.";
+  return { name: "changes", title: "Whole changes: does it block the faulty and pass the clean?", columns, rows, note };
 }
 
 export function flagEverything(runs: ScoredRun[]): Table {
@@ -106,11 +111,6 @@ export function bySource(runs: ScoredRun[]): Table {
         : [];
     }),
   );
-  const notes = [
-    groups.length > 1 && "The first table blends these sources.",
-    groups.includes("traced") &&
-      "A traced key rests on blame alone, which is wrong about a third of the time. A proved one rests on a test.",
-  ];
   const columns = {
     source: text("source"),
     ...AGENT,
@@ -118,7 +118,16 @@ export function bySource(runs: ScoredRun[]): Table {
     clean: number("clean"),
     ...POINT_COLUMNS,
   };
-  return { name: "sources", title: "By source", columns, rows, note: notes.filter(Boolean).join(" ") };
+  return {
+    name: "sources",
+    title: "By source",
+    columns,
+    rows,
+    ...(groups.length > 1 && { note: "The first table blends these sources." }),
+    ...(groups.includes("traced") && {
+      warning: "Some defects are traced by git blame alone, with no test. Blame is wrong about a third of the time.",
+    }),
+  };
 }
 
 export function byType(runs: ScoredRun[]): Table {

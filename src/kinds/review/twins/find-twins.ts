@@ -21,7 +21,7 @@ const WHY_NO_TWIN: Record<NoTwin | "shared-place", string> = {
   "other-size": "the twin would be of another size",
   "no-place": "the defect has no one place",
   "shared-place": "another defect is at the same place",
-  "undoes-edit": "blind flagging would pass the pair",
+  "undoes-edit": "the fix undoes the edit, so flagging every edit would pass",
 };
 
 /** The fix that is folded into a faulty change to make its twin. */
@@ -65,7 +65,10 @@ export async function findTwins(
     const round = [...untried].flatMap(([change, inputs]) => inputs.splice(0, 1).map((input) => ({ change, input })));
     if (round.length === 0) break;
     const inputs = round.flatMap(({ change, input }) => (knownOutcome(change, input) ? [] : input));
-    const results = inputs.length > 0 ? await source.work(twinStep, inputs, "Making repaired twins") : [];
+    const results =
+      inputs.length > 0
+        ? await source.work(twinStep, inputs, "Making twins: the faulty changes with their bugs fixed")
+        : [];
     for (const { change, input } of round) {
       const folds = results[inputs.indexOf(input)];
       const result = (Array.isArray(folds) ? folds[0]?.outcome : knownOutcome(change, input)) ?? "not-run";
@@ -82,7 +85,9 @@ export async function findTwins(
   const lacking = [...untried.keys()].map((change) => WHY_NO_TWIN[reasons.get(change) ?? "no-test"]);
   const why = tally(lacking).map(([reason, times]) => `${reason} (${times})`);
   if (lacking.length > 0 && !source.mayWiden)
-    source.note(`No repaired twin for ${lacking.length} of ${count(faulty.size, "faulty change")}: ${why.join("; ")}.`);
+    source.note(
+      `No twin with the bug fixed could be made for ${lacking.length} of ${count(faulty.size, "faulty change")}: ${why.join("; ")}.`,
+    );
   return twins;
 }
 

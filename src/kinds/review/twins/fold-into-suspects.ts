@@ -33,7 +33,7 @@ export async function foldIntoSuspects(
       .map(({ change, commits }) => originalOf(change, { blamed: commits, proved: null }));
     return originals.length > 0 ? [{ ...fix, originals, mustRegress: !sure.includes(trace) }] : [];
   });
-  const results = await source.work(twinStep, inputs, "Folding fixes into the changes that they lead to");
+  const results = await source.work(twinStep, inputs, "Applying each fix to the change that may have caused its bug");
   return new Map(
     inputs.flatMap(({ change }, index) => {
       const folds = results[index];

@@ -8,6 +8,7 @@ import type { ReviewKey } from "../key.ts";
 /** The share of the pairs in which a review objects to the defect in the faulty change, and not in its twin. */
 export const PAIR_METRIC: Metric = {
   ...pairMetric("pairs"),
+  meaning: "it flags a defect, and not the same change with the defect fixed",
   // A reviewer that objects at random gets as many pairs the wrong way round as it passes.
   blind: ({ pairsFailedTwice = 0, pairs = 0 }) => ratio(pairsFailedTwice, pairs),
   decides(tasks, judge) {

@@ -67,12 +67,8 @@ export async function findDefects(
     });
     for (const [fix, fold] of await foldIntoSuspects(source, withTests, changeOf, isUsable)) folded.set(fix, fold);
     const inputs = batch.filter(({ fix }) => !settledByFolds(folded.get(fix.commit))).flatMap(inputOf);
-    const progress = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
-    const results = await source.work(
-      regressionStep,
-      inputs,
-      `Looking for regressions with the fixes' tests${progress}`,
-    );
+    const progress = isLimited ? ` (${count(found.length, "faulty change")} found so far)` : "";
+    const results = await source.work(regressionStep, inputs, `Testing which change caused each fixed bug${progress}`);
     for (const trace of batch) {
       const bisected = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
       const result = settledByFolds(folded.get(trace.fix.commit)) ?? bisected;

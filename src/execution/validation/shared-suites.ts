@@ -13,7 +13,6 @@ import type { TestPlan } from "../runners/run-tests.ts";
 import { filesByRunner } from "../runners/select-files.ts";
 import { Status } from "../runners/test-event.ts";
 import { TestRun } from "../runners/test-run.ts";
-import type { Testbed } from "../workspace/testbed.ts";
 import type { TestedChange } from "./tested-changes.ts";
 
 /** More would share a run among more changes, and leave more files that have changed since. */
@@ -21,6 +20,10 @@ const CHANGES_A_RUN = 6;
 
 const Result = z.object({ id: z.string(), file: z.string(), status: Status, times: z.number() });
 type Result = z.infer<typeof Result>;
+
+interface Tester {
+  test(editor: TreeEditor, tree: string, environment: Environment, plan: TestPlan): Promise<TestRun>;
+}
 
 export interface SuiteRequest {
   editor: TreeEditor;
@@ -55,7 +58,7 @@ export class SharedSuites {
   }
 
   /** There are no results if the commit cannot be run here. */
-  async resultsAt({ editor, commit, environment, plan }: SuiteRequest, testbed: Testbed): Promise<Result[]> {
+  async resultsAt({ editor, commit, environment, plan }: SuiteRequest, testbed: Tester): Promise<Result[]> {
     const installs = installsOf(environment).map(({ recipe, build }) => [identityOf(recipe), build]);
     const key = [commit, installs, environment.variables, environment.services ?? {}, plan.invocations];
     using _lock = await this.notes.lock(key);

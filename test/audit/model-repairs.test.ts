@@ -59,6 +59,15 @@ describe("a brief that was written after the fix", () => {
     expect(screen).not.toContain(MESSAGE);
   });
 
+  test("keeps its words until the screen can read the report, which is paid for once", async () => {
+    let isAnswering = false;
+    using it = await build({ clear: () => (isAnswering ? opinion() : {}) });
+    expect(it.task).toMatchObject({ prompt: `${MESSAGE}\n`, verified: false });
+    isAnswering = true;
+    expect((await it.again()).tasks).toMatchObject([{ prompt: `${REPORT}\n`, verified: true }]);
+    expect(it.asked().filter((question) => question === "report")).toHaveLength(1);
+  });
+
   test("is asked for again if the report holds the fix's code", async () => {
     const report = (prompt) => ({
       report: problemsIn(prompt).includes("src/level.js:2") ? REPORT : `A negative level is wrong. Add${LOWER}`,

@@ -5,6 +5,7 @@
  * 2. For each of the kind's repairs in turn, the checks that it reads are made on the task as it then stands.
  * 3. If the repair applies, it is run as a job, unless its result is stored.
  * 4. A repair that meets a failure of ours is passed over, and the next command tries it again.
+ * 5. What a model has written stays only if the model's check can read it. Otherwise just the rules repair the task.
  */
 import type { Flag } from "../../domain/audit.ts";
 import type { Fault } from "../../domain/errors.ts";
@@ -31,8 +32,9 @@ export interface RepairOutcome {
 export async function repairTask(audit: AuditContext, screen: Screen, given: Task): Promise<RepairOutcome> {
   const outcome: RepairOutcome = { task: asProved(given), faults: [], cached: true };
   for (const repair of among(audit.kind.repairs, screen.repairs)) {
+    let flags: Flag[] | undefined;
     try {
-      const flags = await flagsReadBy(audit, repair, outcome.task);
+      flags = await flagsReadBy(audit, repair, outcome.task);
       if (!applies(repair, outcome.task, flags)) continue;
       const { result, cached } = await runRepair(audit, repair, outcome.task, flags);
       outcome.cached &&= cached;
@@ -42,9 +44,17 @@ export async function repairTask(audit: AuditContext, screen: Screen, given: Tas
     } catch (error) {
       if (!isRecoverable(error)) throw error;
       outcome.faults.push(error);
+      const isUnread = flags === undefined && outcome.task.repaired?.by.some(({ model }) => model !== null);
+      if (isUnread) return withoutModel(audit, screen, given, outcome.faults);
     }
   }
   return outcome;
+}
+
+async function withoutModel(audit: AuditContext, screen: Screen, task: Task, faults: Fault[]): Promise<RepairOutcome> {
+  const byRules = among(audit.kind.repairs, screen.repairs).filter(({ needs }) => !needs?.includes("model"));
+  const outcome = await repairTask(audit, { ...screen, repairs: byRules.map(({ name }) => name) }, task);
+  return { task: outcome.task, faults: [...faults, ...outcome.faults], cached: false };
 }
 
 async function flagsReadBy(audit: AuditContext, { reads = [] }: TaskRepair, task: Task): Promise<Flag[]> {

@@ -56,9 +56,10 @@ export function withBaselines(
   chosen: ChosenTasks,
   runs: StoredRun[],
   baseline: string | undefined,
+  stored?: StoredRun[],
 ): StoredRun[] {
   if (baseline === undefined) return runs;
-  const history = triedOn(chosen.tasks, allStoredRuns(context, chosen.benchmark));
+  const history = triedOn(chosen.tasks, stored ?? allStoredRuns(context, chosen.benchmark));
   const baselineOf = ({ run, isReplaced }: StoredRun) =>
     isControl(run.spec.scaffold) || isReplaced ? undefined : findBaseline(run, history, baseline);
   const linked = runs.map((own) => ({ ...own, baselineId: baselineOf(own)?.id }));

@@ -38,11 +38,16 @@ export function storedRuns(context: Context, benchmark: Benchmark): StoredRun[] 
   return allStoredRuns(context, benchmark).filter(({ record }) => !record.isHidden);
 }
 
-/** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
-export function allStoredRuns({ store }: Context, { name }: Benchmark): StoredRun[] {
+/**
+ * Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. Those among
+ * `unchanged` are not read again.
+ */
+export function allStoredRuns({ store }: Context, { name }: Benchmark, unchanged: StoredRun[] = []): StoredRun[] {
   const runs = store.runs(name);
   const byWork = groupBy(runs, workOf);
   return runs.map((stored) => {
+    const known = unchanged.find(({ id }) => id === stored.id);
+    if (known) return known;
     const attempts = store.attempts(stored.id);
     const record = runRecordOf(store, stored.run);
     const spending = (byWork.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id));

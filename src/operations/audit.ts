@@ -22,6 +22,7 @@ import { executeAudit } from "../pipeline/audit/execute.ts";
 import { FreshAudit } from "../pipeline/audit/fresh-audit.ts";
 import { type AuditPlan, planAudit } from "../pipeline/audit/plan.ts";
 import type { UnanimousTasks } from "../report/unanimous-tasks.ts";
+import { evidenceOf } from "../reporting/evidence.ts";
 import { reportOn } from "../reporting/make-report.ts";
 import { Clones } from "../repository/clones.ts";
 import { fetchForAudit } from "../sources/fetch-for-audit.ts";
@@ -72,7 +73,8 @@ export async function audit(context: Context, name: string, options: AuditOption
 
   const failures = model ? await blindFailures(context, benchmark, suspects) : new Map();
   const plan = planAudit(kind, tasks, { hasModel: model !== undefined, quick, repair, failures });
-  const { alike } = await reportOn(context, { benchmark, tasks }, currentRuns(context, benchmark), {});
+  const evidence = evidenceOf(context, { benchmark, tasks }, currentRuns(context, benchmark), undefined);
+  const { alike } = await reportOn(context, benchmark, evidence, {});
   if (options.dryRun) {
     const cost = model ? await costOfCalls(context, model, plan.calls) : 0;
     const summary = { checks: plan.checks.length, calls: sumCalls(plan.calls), cost };

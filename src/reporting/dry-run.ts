@@ -42,6 +42,8 @@ export interface BenchmarkPlan {
   detectable: { tasks: number; difference: number | null; discordance: number };
   /** Under `--until-decided`, the likely end for some true gaps between the agents. Otherwise null. */
   untilDecided: LikelyEnd[] | null;
+  /** How many earlier runs put the tasks in order. The likely ends are for a random order, which takes longer. */
+  orderedBy: number;
 }
 
 export interface LikelyEnd {
@@ -96,6 +98,7 @@ export async function summarizePlan(
         discordance: USUAL_DISCORDANCE,
       },
       untilDecided: batch.untilDecided ? likelyEnds(batch, judge, areCostsKnown && metered.length > 0, options) : null,
+      orderedBy: batch.untilDecided?.orderedBy.length ?? 0,
     });
   }
 

@@ -21,15 +21,17 @@ export interface Evidence {
   judgeCheckOf(judge: Judge): JudgeCheck | undefined;
 }
 
+/** `stored` is every run of the benchmark, if the caller has read them. */
 export function evidenceOf(
   context: Context,
   chosen: ChosenTasks,
   runs: StoredRun[],
   baseline: string | undefined,
+  stored?: StoredRun[],
 ): Evidence {
   const { benchmark, tasks } = chosen;
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const all = withBaselines(context, chosen, runs, baseline);
+  const all = withBaselines(context, chosen, runs, baseline, stored);
   return {
     name: benchmark.name,
     kind,

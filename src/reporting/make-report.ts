@@ -9,6 +9,7 @@ import type { Context } from "../context/context.ts";
 import { parseUntil } from "../context/parse-dates.ts";
 import { wholeSetScoreOf } from "../context/whole-set-score.ts";
 import type { AuditStatus } from "../domain/audit-status.ts";
+import type { Benchmark } from "../domain/benchmark.ts";
 import { leftOutOf } from "../domain/left-out.ts";
 import { modelName } from "../domain/model.ts";
 import type { Run } from "../domain/run.ts";
@@ -18,7 +19,7 @@ import { coverageOf, funnelOf } from "../report/funnel.ts";
 import { ranksOf } from "../report/ranks.ts";
 import { reportBenchmark } from "../report/report.ts";
 import { type Shorten, shortener } from "../report/short-names.ts";
-import { evidenceOf } from "./evidence.ts";
+import { type Evidence, evidenceOf } from "./evidence.ts";
 import { gatesOf } from "./gates.ts";
 import type { ReportOptions } from "./options.ts";
 import { poolOf, reportOnPool } from "./pool.ts";
@@ -41,11 +42,15 @@ export async function reportOnAll(context: Context, parts: ReportPart[], options
   const stored = parts.flatMap(({ benchmark }) => context.store.runs(benchmark.name));
   const shorten = shortener(stored.map(({ run }) => run.agent));
   const benchmarks: BenchmarkReport[] = [];
-  for (const { benchmark, tasks, over = tasks, runs } of parts)
-    benchmarks.push(await reportOn(context, { benchmark, tasks: over }, runs, options, shorten));
+  const evidence: Evidence[] = [];
+  for (const { benchmark, tasks, over = tasks, runs } of parts) {
+    const chosen = evidenceOf(context, { benchmark, tasks }, runs, options.baseline);
+    const scored = over === tasks ? chosen : evidenceOf(context, { benchmark, tasks: over }, runs, options.baseline);
+    evidence.push(chosen);
+    benchmarks.push(await reportOn(context, benchmark, scored, options, shorten));
+  }
 
   const { prices } = context.settings;
-  const evidence = parts.map((part) => evidenceOf(context, part, part.runs, options.baseline));
   const pool = options.pool ? poolOf(evidence) : undefined;
   return {
     benchmarks,
@@ -57,13 +62,12 @@ export async function reportOnAll(context: Context, parts: ReportPart[], options
 
 export async function reportOn(
   context: Context,
-  { benchmark, tasks }: ChosenTasks,
-  chosenRuns: StoredRun[],
+  benchmark: Benchmark,
+  { kind, tasks, runs, judgeCheckOf }: Evidence,
   options: ReportOptions,
   shorten?: Shorten,
 ): Promise<BenchmarkReport> {
   const { settings } = context;
-  const { kind, runs, judgeCheckOf } = evidenceOf(context, { benchmark, tasks }, chosenRuns, options.baseline);
   const statuses = auditStatusesOf(context, benchmark);
   const extentOf = await extentsOf(context, benchmark);
   const labels = labelsOn(context, benchmark);

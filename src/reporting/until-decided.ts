@@ -97,13 +97,16 @@ function scoresOf({ attempts }: StoredRun, tasks: Task[]): EarlierScores {
 /** The controls go on for as long as any agent does. */
 export function stoppingRule(context: Context, batch: Batch, options: VerdictOptions): StoppingRule {
   const runs = new Map(batch.runs.flatMap(({ run }) => (isAgent(run) ? [[runId(run), run] as const] : [])));
+  let others: StoredRun[] = [];
   return (running) => {
-    const stored = storedRuns(context, batch.benchmark).flatMap((own) => {
+    const all = allStoredRuns(context, batch.benchmark, others);
+    others = all.filter(({ id }) => !runs.has(id));
+    const stored = all.flatMap((own) => {
       const run = runs.get(own.id);
       const attempts = own.attempts.filter(({ number }) => number <= batch.attemptsPerTask);
-      return run ? { ...own, run, attempts } : [];
+      return run && !own.record.isHidden ? { ...own, run, attempts } : [];
     });
-    const evidence = evidenceOf(context, batch, stored, options.baseline);
+    const evidence = evidenceOf(context, batch, stored, options.baseline, all);
     const { metrics } = evidence.kind;
     const { scoredRuns } = scoreRuns(batch.tasks, metrics, evidence.runs, context.settings.prices);
     const metric = decidingMetric(metrics, batch.tasks, batch.judge, options.metric);

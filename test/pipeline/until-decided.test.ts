@@ -89,6 +89,8 @@ test("an agent that is surely behind is dropped, and equal ones go on to the end
 test("earlier runs put the telling tasks first, and such scores are marked and never held against those runs", async () => {
   using it = await quiz();
   await it.run(["twin", "poor"]);
+  const planned = (margin) => it.trial.plan("qa", { agents: ["strong", "weak"], untilDecided: true, margin });
+  expect([await planned(), await planned(5)].map(({ benchmarks }) => benchmarks[0].orderedBy)).toEqual([2, 0]);
   const { benchmarks } = await it.run(["strong", "weak"], { untilDecided: true });
   expect(it.asked.weak.every((rule) => rule >= 9 && rule < 30)).toBe(true);
   expect(it.asked.weak.length).toBeLessThan(12);

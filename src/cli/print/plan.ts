@@ -51,18 +51,27 @@ function benchmarkText(plan: BenchmarkPlan, budget: number | null): string {
     );
   }
   if (budget !== null) lines.push(budgetText(plan, budget));
-  lines.push(plan.untilDecided ? likelyEndText(plan.untilDecided, tasks) : detectableText(plan));
+  lines.push(plan.untilDecided ? likelyEndText(plan.untilDecided, plan) : detectableText(plan));
   return lines.join("\n");
 }
 
-function likelyEndText(ends: NonNullable<BenchmarkPlan["untilDecided"]>, allTasks: number): string {
+function likelyEndText(
+  ends: NonNullable<BenchmarkPlan["untilDecided"]>,
+  { tasks: allTasks, orderedBy }: BenchmarkPlan,
+): string {
   const rows = ends.map(({ gap, tasks, cost }) => [
     gap === 0 ? "none" : `${100 * gap} points`,
     tasks === null ? `undecided after all ${allTasks}` : `about ${tasks}`,
     money(cost),
   ]);
   const table = columnsText([["true gap", "tasks", "likely cost"], ...rows]);
-  return `That is the most. The run stops once it is decided, and sooner where earlier runs order its tasks:\n${table}`;
+  const lines = ["That is the most. The run stops once it is decided:", table];
+  if (orderedBy > 0) {
+    lines.push(
+      `That holds for a random order. Here the tasks on which ${count(orderedBy, "earlier run")} disagreed come first, so it is likely to stop sooner, with scores that are not representative.`,
+    );
+  }
+  return lines.join("\n");
 }
 
 function budgetText({ tasks, withinBudget }: BenchmarkPlan, budget: number): string {

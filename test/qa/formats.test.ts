@@ -112,7 +112,7 @@ describe("SWE-QA's files", () => {
     };
     const right = "They are `Cached` and `Warm`";
     expect(await scoreOf(`${right}, and \`persist\` uses them.`)).toBe(1);
-    expect(await scoreOf(`${right}, and \`Basket\` too.`)).toBeCloseTo(0.8);
+    expect(await scoreOf(`${right}, and \`Store\` too.`)).toBeCloseTo(0.8);
   });
 
   test("of another repository take the commit of the clone that is named", async () => {

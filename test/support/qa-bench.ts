@@ -22,7 +22,7 @@ export function shop() {
     "shop/cart.py": `from .money import to_cents\n\ndef price(item):\n${steps("to_cents(item * TAX_RATE)")}\ndef add_up(items):\n${steps("price(items)")}`,
     "shop/web.py": `from . import cart, store\n\ndef checkout(order):\n${steps("cart.add_up(order)", "store.persist(order)")}`,
     "shop/cache.py": "from .store import Disk\nclass Cached(Disk):\n    pass\nclass Warm(Cached):\n    pass\n",
-    "shop/settings.py": "TAX_RATE = 2\nclass Basket:\n    pass\n",
+    "shop/settings.py": "TAX_RATE = 2\n",
     // No runner takes this file, so that nothing is installed.
     "tests/money_checks.py": "from shop.money import to_cents\ndef test_cents():\n    to_cents(1)\n",
   });

@@ -123,7 +123,7 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   if (choice.only !== undefined && !Object.hasOwn(ONLY, choice.only))
     throw new UserError(
       "wrong-usage",
-      `--only ${choice.only} is no subset.`,
+      `--only ${choice.only} is not a known subset.`,
       "Choose sound, verified, flagged or all.",
     );
   if (choice.sample !== undefined && !(Number.isInteger(choice.sample) && choice.sample > 0))
@@ -145,7 +145,7 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   const mayBeEmpty = all.length === 0 || choice.mayChooseNone || (choice.mayLeaveOutAll && !choiceText(choice));
   if (!mayBeEmpty && chosen.every(({ tasks }) => tasks.length === 0)) {
     const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "Every task is left out.";
-    throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
+    throw new UserError("no-tasks", cause, hint || "Choose more tasks, or add --only all.");
   }
   if (hint) context.progress({ type: "note", text: hint });
   return chosen;

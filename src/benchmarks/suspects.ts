@@ -59,7 +59,7 @@ export function markSuspects(
   }
   if (added.length === 0) return;
   const audit = `repotrial audit ${shellWord(benchmark.name)} --tag ${SUSPECT} --quick --model MODEL`;
-  const text = `Marked ${count(added.length, "task")} as suspect, since the attempts that came close all fail alike: ${listSome(added)}. Such a task still counts. \`${audit}\` decides whose fault that is.`;
+  const text = `Marked ${count(added.length, "task")} as suspect, since all attempts that nearly pass fail in the same way: ${listSome(added)}. Such a task still counts. \`${audit}\` has a model decide whether the task or the agents are at fault.`;
   context.progress({ type: "note", text });
 }
 

@@ -25,7 +25,7 @@ export async function chooseJudges(
   if (isJudgeIdle || (measures.length > 0 && !kinds.some((kind) => kind.judge))) {
     throw new UserError(
       "unused-judge",
-      `Tests decide on ${kinds[0]?.name} tasks, so they take no ${isJudgeIdle ? "judge" : "measure"}.`,
+      `${kinds[0]?.name} tasks are graded by tests, so they take no ${isJudgeIdle ? "judge" : "measure"}.`,
       isJudgeIdle ? "Leave out --judge and --measure." : "Leave out --measure.",
     );
   }

@@ -67,7 +67,7 @@ async function readPrompt(name: string, file: string): Promise<string> {
   const problem = problemOf(text, known);
   if (!problem) return text;
   const places = known.map((place) => `{{${place}}}`).join(", ") || "none";
-  throw new UserError("bad-prompt", `${file} ${problem}.`, `The places of ${name} are: ${places}.`);
+  throw new UserError("bad-prompt", `${file} ${problem}.`, `The placeholders of ${name} are: ${places}.`);
 }
 
 function problemOf(prompt: string, known: string[]): string | undefined {

@@ -44,7 +44,11 @@ export function unknownPrice(model: string): UserError {
   const example = `prices: { "${model.includes("/") ? model : `${model}/ID`}": { input: IN, output: OUT } }`;
   const what = model.includes("/") ? "Set it" : "Name a model, and set its price";
   const next = `${what} in repotrial.yaml, in dollars for a million tokens: ${example}`;
-  return new UserError("unknown-price", `The price of ${model} is unknown, so no limit on money can hold.`, next);
+  return new UserError(
+    "unknown-price",
+    `The price of ${model} is unknown, so a budget or a cost limit cannot be enforced.`,
+    next,
+  );
 }
 
 /** The user's prices, and behind them the list prices of the genai-prices package. */

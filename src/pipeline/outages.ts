@@ -22,6 +22,6 @@ export class Outages {
 
   /** Notes an error, and throws a fatal fault once there is no use in going on. */
   noteOrStop({ code, message }: { code: string; message: string }): void {
-    if (this.note(code)) throw new Fault(code, `The work met error after error. ${message}`, { fatal: true });
+    if (this.note(code)) throw new Fault(code, `There were too many errors in a row. ${message}`, { fatal: true });
   }
 }

@@ -10,7 +10,7 @@ export function belowBlindText({ report, scored }: ScoredRun, metrics: Metric[])
   for (const metric of metrics) {
     const blind = metric.blind?.(total);
     if (blind === undefined || metric.value(total) > blind + EPSILON) continue;
-    return `${report.label} does not beat flagging without reading, which scores ${scoreText(blind, metric.name)}.`;
+    return `${report.label} does no better than flagging edits without reading them, which scores ${scoreText(blind, metric.name)}.`;
   }
   return undefined;
 }

@@ -80,7 +80,7 @@ export function baselineGates(
     const worstCase = atWorst.find(({ first, second }) => [first, second].includes(id));
     const finding = baseline
       ? againstBaseline(own, baseline, comparisonOf(asGraded, id, baseline.report.id), worstCase)
-      : unknown(`${label} has no ${lacking} on ${benchmark}${judge ? " under this judge" : ""} to be held against.`);
+      : unknown(`${label} has no ${lacking} on ${benchmark}${judge ? " under this judge" : ""} to be compared with.`);
     return { benchmark, agent, gate: "baseline", ...finding };
   });
 }

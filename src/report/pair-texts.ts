@@ -9,7 +9,7 @@ import { EPSILON } from "./statistics/paired-tests.ts";
 
 export type NamedRun = Pick<RankedRun, "run" | "costPerAttempt"> & Pick<RunReport, "name" | "label">;
 
-const RETRY = "Running again retries what has no score.";
+const RETRY = "Running again retries the attempts that have no score.";
 
 export const sentences = (...texts: (string | false | undefined)[]) => texts.filter(Boolean).join(" ");
 
@@ -80,7 +80,7 @@ function missingText({ missing, significant }: RunComparison, first: string, sec
 }
 
 function costText(first: NamedRun, second: NamedRun): string {
-  if (first.costPerAttempt === null && second.costPerAttempt === null) return "What they cost is unknown.";
+  if (first.costPerAttempt === null && second.costPerAttempt === null) return "Their cost is unknown.";
   const amount = (cost: number | null) => (cost === null ? "an unknown amount" : dollars(cost));
   return `An attempt costs ${amount(first.costPerAttempt)} against ${amount(second.costPerAttempt)}.`;
 }

@@ -80,7 +80,7 @@ function refusePicked(baselines: StoredRun[], tasks: Task[]): void {
     ({ record, openTasks }) => record.design?.orderedBy.length && tasks.some((task) => openTasks.has(hashOfTask(task))),
   );
   if (!picked) return;
-  const message = `The baseline "${picked.run.agent}" stopped among tasks that were picked to tell agents apart, so no margin holds on them.`;
+  const message = `The baseline "${picked.run.agent}" stopped among tasks that were picked to tell agents apart, so --margin cannot be tested against it.`;
   throw new UserError("wrong-usage", message, "Finish it first: run it without --until-decided.");
 }
 

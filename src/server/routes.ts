@@ -31,7 +31,7 @@ const ownPageOnly: MiddlewareHandler = async (context, next) => {
 async function bodyOf<Body>(context: Context): Promise<Body> {
   const body: unknown = await context.req.json().catch(() => undefined);
   if (isFields(body)) return body as Body;
-  throw new UserError("bad-label", "The label is no JSON object.", "docs/curation.md describes labels.");
+  throw new UserError("bad-label", "The label is not a JSON object.", "docs/curation.md describes labels.");
 }
 
 export function routesFor(viewer: Viewer): Hono {

@@ -81,7 +81,9 @@ export class HistorySearch {
     const used = sources.length > 0 ? sources : defaultSources(kind, { model, settings, forge, limit: this.limit });
     const names = used.filter(({ isExtra }) => !isExtra).map(({ name }) => name);
     if (names.length > 1)
-      this.noteOnce(`Tasks come from ${names.join(" and ")}, and are tagged and reported apart. --source picks one.`);
+      this.noteOnce(
+        `Tasks come from ${names.join(" and ")}, and each source has its own tag and scores. --source picks one.`,
+      );
     return used.map(({ name }) => name);
   }
 

@@ -49,7 +49,7 @@ export class Archive implements Disposable {
   /** Unpacks the file into an empty folder. */
   static async open(file: string, folder: string, signal?: AbortSignal): Promise<Archive> {
     const damaged = (why: string) =>
-      new UserError("bad-archive", `${file} is no whole archive: ${why}.`, "Copy it again, or export it anew.");
+      new UserError("bad-archive", `${file} is not a complete archive: ${why}.`, "Copy it again, or export it anew.");
     try {
       await pipeline(createReadStream(file), createGunzip(), createWriteStream(join(folder, DATABASE_FILE)), {
         ...(signal && { signal }),

@@ -92,7 +92,7 @@ describe("mistakes", () => {
     ["", ["--agent", "loop"], "loop needs a model"],
     ["", ["--agent", "loop:gpt-5"], 'no model "gpt-5"'],
     ["", ["--agent", "codex:anthropic/a"], "codex cannot run anthropic/a"],
-    ["", ["--agent", "gold", "--model", "openai/m"], "No agent is left to take --model"],
+    ["", ["--agent", "gold", "--model", "openai/m"], "--model is unused"],
     ["", ["--agent", "loop:openai/m", "--allow-host", "two words"], "not a host's name"],
     ["", [], "No agent is named"],
     ["agents:\n  a: { scaffold: lop, model: openai/m }", ["--agent", "a"], 'unknown scaffold "lop"'],
@@ -108,11 +108,11 @@ describe("mistakes", () => {
     ],
     ["agents:\n  a: { scaffold: aider, model: openai/m, program: ./gone }", ["--agent", "a"], "Install it: "],
     ["agents:\n  a: { command: x, files: { AGENTS.md: gone.md } }", ["--agent", "a"], "cannot read"],
-    ["agents:\n  a: { command: x, files: { ../x: repotrial.yaml } }", ["--agent", "a"], "no place in the workspace"],
+    ["agents:\n  a: { command: x, files: { ../x: repotrial.yaml } }", ["--agent", "a"], "not a path in the workspace"],
     [
       "agents:\n  a: { command: x, files: { .git/config: repotrial.yaml } }",
       ["--agent", "a"],
-      "no place in the workspace",
+      "not a path in the workspace",
     ],
     ["models:\n  a: { model: openai/m, keyVariable: sk-hunter22 }", ["--agent", "a"], "and not the key itself"],
   ])("%j with %j", async (settings, args, message) => {

@@ -80,7 +80,7 @@ test("a --fresh that its budget stops is reported and gated on its new attempts 
   expect(stopped.gates).toMatchObject([{ outcome: "unknown", text: expect.stringContaining("graded on 2 of 4") }]);
   // The old attempts reach the floor, and miss the gate only because they flag every change alike.
   const { gates } = await it.trial.report("review", { failUnder: 0.1 });
-  expect(gates).toMatchObject([{ text: expect.stringContaining("does not beat flagging") }]);
+  expect(gates).toMatchObject([{ text: expect.stringContaining("does no better than flagging") }]);
 
   expect(await it.paid({ fresh: true, ids: it.ids.slice(0, 3) })).toEqual({ m: 1 });
   expect(await it.shown()).toEqual({ old: 4 });

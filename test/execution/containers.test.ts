@@ -140,7 +140,7 @@ forEachEngine("a task's image", (engine) => {
       message: expect.stringMatching(`rate limit.*${engine.name} login ${host}.*official.images: false`),
     });
     expect((await faultOf(`${host}/absent:1`)).code).toBe("no-image");
-    expect((await faultOf("--privileged")).message).toContain("is no name of an image");
+    expect((await faultOf("--privileged")).message).toContain("is not a valid image name");
   });
 });
 

@@ -104,7 +104,7 @@ test("earlier runs put the telling tasks first, and such scores are marked and n
   expect((await report(["strong", "weak"], 5)).comparisons[0].margin.outcome).toBe("cannot-tell");
 
   const againstStopped = { untilDecided: true, baseline: "weak" };
-  await expect(it.run(["middling"], { ...againstStopped, margin: 50 })).rejects.toThrow("no margin holds");
+  await expect(it.run(["middling"], { ...againstStopped, margin: 50 })).rejects.toThrow("--margin cannot be tested");
   const later = await it.run(["middling"], { ...againstStopped, failUnder: 0.3 });
   expect(later.benchmarks[0].comparisons).toMatchObject([{ isRepresentative: false }]);
   expect(later.gates[0]).toMatchObject({ gate: "fail-under", outcome: "unknown" });

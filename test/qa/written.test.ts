@@ -104,7 +104,9 @@ describe("questions that a model writes", () => {
     using it = await open((call) => (questionOf(call) === name ? answering(answer) : undefined));
     const { tasks, dropped } = await build(it, { limit: 1 });
     expect([tasks, dropped.map((one) => one.reason)]).toEqual([[], Array(4).fill(reason)]);
-    expect(it.notes).toContain("The mix is uneven: there are only 0 of 1 for what.");
+    expect(it.notes).toContain(
+      "The questions are not evenly spread over the categories: there are only 0 of 1 for what.",
+    );
   });
 
   const remembering = (times) => (call) =>

@@ -149,7 +149,7 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     const coordinator = start(it.cwd, ["run", "fix", "--agent", agent, ...flags]);
     await until(() => linesOf(log).length === 1);
     paused.child.kill("SIGSTOP");
-    await until(() => coordinator.output.stderr.includes("has fallen silent"));
+    await until(() => coordinator.output.stderr.includes("has stopped answering"));
     paused.child.kill("SIGCONT");
     expect(outcomesOf(JSON.parse((await coordinator.done).stdout))).toEqual([[[it.addTask, "graded", 1]]]);
     expect(paused.output.stderr).toContain("The running jobs of a command are ended.");

@@ -40,7 +40,7 @@ test("a run on some tasks is gated on those", async () => {
   expect(await gatesOn("Add half", "Add the clean sum")).toMatchObject([{ agent: "plain-review:m", outcome: "met" }]);
   // With no clean change among them, flagging everything is as good.
   expect(await gatesOn("Add half")).toMatchObject([
-    { outcome: "missed", text: expect.stringContaining("does not beat flagging without reading") },
+    { outcome: "missed", text: expect.stringContaining("does no better than flagging edits without reading") },
   ]);
 });
 

@@ -66,6 +66,14 @@ suite("reading the page", ["chromium"], () => {
     await page.getByRole("heading", { name: "Part 50" }).waitFor();
   });
 
+  test("on a phone, both chosen agents fit beside the tasks", async () => {
+    await using page = await visit(`${file}#screen=matrix`, PHONE);
+    await page.getByLabel("One agent").selectOption({ label: "loop:other-1" });
+    await page.getByLabel("Another").selectOption({ label: "loop:other-6" });
+    await page.shows("does better on");
+    expect(await page.locator(".grid").evaluate((grid) => grid.scrollWidth - grid.clientWidth)).toBe(0);
+  });
+
   test.each([
     ["desktop", { viewport: { width: 900, height: 600 } }],
     ["phone", PHONE],

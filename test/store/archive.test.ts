@@ -92,7 +92,7 @@ test("another benchmark of the same name is left as it is", async () => {
 });
 
 test.each([
-  ["cut short", (bytes) => bytes.subarray(0, bytes.length >> 1), "is no whole archive"],
+  ["cut short", (bytes) => bytes.subarray(0, bytes.length >> 1), "is not a complete archive"],
   // The format's number stands at this place of an SQLite file.
   ["from a newer version", (bytes) => gzipSync(gunzipSync(bytes).fill(99, 63, 64)), "newer version"],
 ])("an archive that is %s is refused, and nothing is stored", async (_how, spoil, message) => {
@@ -134,7 +134,7 @@ test("another answer to the same attempt is a conflict under any judge", async (
   const options = { agents: ["cmd:od -An -N8 -tx8 /dev/urandom"], unsandboxed: true, ids: it.ids };
   await it.ours.run("qa", options);
   await it.theirs.run("qa", { ...options, judge: "openai/judge" });
-  expect(await it.merge()).toContain("Kept your own in the place of 1 attempt");
+  expect(await it.merge()).toContain("Kept your own version of 1 attempt");
   expect((await it.ours.task("qa", it.ids[0])).tasks[0].attempts).toHaveLength(1);
 });
 

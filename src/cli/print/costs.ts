@@ -20,9 +20,9 @@ function moneyText({ benchmarks, spending: { budget, spent } }: RunResult): stri
 function stopText({ benchmarks, spending: { stopped, notStarted } }: RunResult): string {
   if (!stopped) return "";
   const left = notStarted > 0 ? `${count(notStarted, "attempt")} did not start. ` : "";
-  if (stopped === "decided") return `The comparison is settled, which spared ${count(notStarted, "attempt")}.`;
+  if (stopped === "decided") return `The comparison is settled, which saved ${count(notStarted, "attempt")}.`;
   if (stopped === "outage")
-    return `One agent met error after error, so the run ended. ${left}The same command goes on from here.`;
+    return `One agent had too many errors in a row, so the run ended. ${left}The same command goes on from here.`;
   const attempts = benchmarks.flatMap(({ runs }) => runs.flatMap((run) => run.attempts));
   const wasCutOff = attempts.some(({ reason }) => reason === "budget-spent");
   const advice = wasCutOff

@@ -17,7 +17,7 @@ export function guessedCost(cost: number | null): string {
 export function planText({ attempts, cost, budget, benchmarks, obstacles }: Plan): string {
   const isPartial = cost !== null && benchmarks.some(({ runs }) => runs.some((run) => run.cost === null));
   const estimate = cost === null ? "whose cost is unknown" : `for an estimated ${dollars(cost)}`;
-  const caveat = isPartial ? ", beside what agents pay by themselves" : "";
+  const caveat = isPartial ? ", not counting agents whose calls are not metered" : "";
   return paragraphs(
     `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, ${estimate}${caveat}.`,
     ...benchmarks.map((benchmark) => benchmark.runs.length > 0 && benchmarkText(benchmark, budget)),
@@ -75,7 +75,7 @@ function likelyEndText(
 }
 
 function budgetText({ tasks, withinBudget }: BenchmarkPlan, budget: number): string {
-  if (!withinBudget) return `What ${dollars(budget)} buys cannot be told without a price.`;
+  if (!withinBudget) return `What ${dollars(budget)} buys is unknown without a price.`;
   const share = `${count(withinBudget.tasks, "task")} of ${tasks}`;
   return `${dollars(budget)} buys ${share} for every agent, in ${count(withinBudget.attempts, "attempt")}. First attempts come first.`;
 }

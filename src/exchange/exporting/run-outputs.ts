@@ -50,7 +50,7 @@ export async function writeRun(
 function outputFileExporter({ parts }: Context, kind: string | undefined, what: OutputContent): RowExporter {
   const format = parts.formats.find((one) => one.kind === kind && one.outputFile);
   if (format?.outputFile) return format.outputFile[what];
-  throw new UserError("wrong-kind", `No such file is known for ${kind} tasks.`, "Leave out --output-file.");
+  throw new UserError("wrong-kind", `--output-file has no format for ${kind} tasks.`, "Leave out --output-file.");
 }
 
 export const DEFAULT_RUN_ID = "run";

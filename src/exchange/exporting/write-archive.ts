@@ -115,7 +115,7 @@ async function packHistory(
   if (isFolder(origin.location)) await clones.obtain({ ...origin, remote: undefined }, [...wanted]);
   const { missing } = await clones.obtain(origin, [...needed]);
   if (missing.length > 0) {
-    const text = `The archive lacks ${count(missing.length, "commit")} of ${origin.name} that could not be had. Its reader needs --repo ${origin.name}=PATH.`;
+    const text = `The archive lacks ${count(missing.length, "commit")} of ${origin.name} that could not be fetched. Whoever imports it needs --repo ${origin.name}=PATH.`;
     progress({ type: "note", text });
   }
   const all = [...new Set([...wanted, ...needed])];

@@ -55,7 +55,7 @@ export async function openDataset(context: Context, source: string, request: Dat
   if (request.dataset)
     throw new UserError(
       "wrong-usage",
-      "--dataset chooses within a task repository, and this is none.",
+      "--dataset chooses within a task repository, and this is not one.",
       "Leave it out.",
     );
 

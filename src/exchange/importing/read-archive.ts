@@ -93,7 +93,7 @@ function importNotes(
   if (copied.runs > 0) notes.push(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
   if (copied.conflicts > 0)
     notes.push(
-      `Kept your own in the place of ${count(copied.conflicts, "attempt")} of the archive. Another --name keeps both.`,
+      `Kept your own version of ${count(copied.conflicts, "attempt")} of the archive. Another --name keeps both.`,
     );
   const missing = benchmark.origins.filter(({ location }) => location === "").map((origin) => origin.name);
   if (missing.length > 0)

@@ -31,7 +31,7 @@ async function findRuns(root: string, request: GradedRequest): Promise<GradedRun
   if (tasks.some(({ grader }) => grader !== OFFICIAL))
     throw new UserError(
       "wrong-kind",
-      `"${benchmark.name}" is no imported SWE-bench set, so it has no rules for console logs.`,
+      `"${benchmark.name}" is not an imported SWE-bench set, so it has no rules for console logs.`,
       "Give --predictions, or import the set that the logs are of.",
     );
   const folders = instanceFolders(root);

@@ -43,7 +43,7 @@ function sourcesTable(runs: ScoredRun[]): Table {
       resolved: column.share("resolved"),
     },
     rows,
-    ...(isBlended && { note: "The first table blends these sources." }),
+    ...(isBlended && { note: "The main score covers all these sources together." }),
     ...(has("untested") && { warning: "Some fixes came without tests, so their hidden tests are model-written." }),
   };
 }

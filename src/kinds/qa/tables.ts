@@ -133,7 +133,7 @@ function caveats(runs: ScoredRun[]): Table {
       remark(
         ({ isUnchecked }) => isUnchecked,
         "had citations that were not checked",
-        "The repository could not be had.",
+        "The repository could not be fetched.",
       ),
     ].flat();
   });

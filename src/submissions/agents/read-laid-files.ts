@@ -36,7 +36,7 @@ export function readLaidFiles(agent: string, sources: Record<string, string | fa
     const path = posix.normalize(written).replace(/\/$/, "");
     const isRoot = path === "." && source && statSync(expandHome(source), { throwIfNoEntry: false })?.isDirectory();
     if (!isRoot && path.split("/").some((segment) => BAD_SEGMENT.test(segment))) {
-      throw badFiles(`"${written}" is no place in the workspace.`, "Write a path from the repository's root.");
+      throw badFiles(`"${written}" is not a path in the workspace.`, "Write a path from the repository's root.");
     }
     try {
       if (source) add(path, resolve(expandHome(source)));

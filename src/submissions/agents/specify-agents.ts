@@ -73,7 +73,7 @@ export async function specifyAgents(
 
   if (models.length > 0 && !areModelsUsed) {
     const next = "Leave it out, or name an agent without its model, such as --agent loop.";
-    throw new UserError("unused-model", "No agent is left to take --model.", next);
+    throw new UserError("unused-model", "--model is unused: every agent already names its model, or takes none.", next);
   }
   if ((choice.drafts || choice.drafters) && ![...specs.values()].some(({ drafts }) => drafts)) {
     const mergers = context.parts.scaffolds.filter(({ drafts }) => drafts).map(({ name }) => `${name}:MODEL`);

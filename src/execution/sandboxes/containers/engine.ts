@@ -67,7 +67,7 @@ export class Engine {
     { platform, signal }: { platform?: string; signal?: AbortSignal | undefined } = {},
   ): Promise<string> {
     if (!/^\w[\w.:@/-]*$/.test(image))
-      throw new Fault("no-image", `"${image}" is no name of an image.`, { retry: false });
+      throw new Fault("no-image", `"${image}" is not a valid image name.`, { retry: false });
     // Podman would ask which registry a short name means.
     const fullName = /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
     for (const name of [image, fullName]) if (await this.inspect("image", name)) return name;

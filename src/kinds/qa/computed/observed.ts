@@ -21,7 +21,7 @@ const MAX_TEXT_LENGTH = 120;
 export async function observations(source: Source, index: CodeIndex): Promise<Observations> {
   const none = { flows: [], outcomes: [] };
   if (source.isDryRun) {
-    source.note("A dry run runs no tests, so it lacks the questions on what they show.");
+    source.note("A dry run runs no tests, so it leaves out the questions that come from tracing them.");
     return none;
   }
   const { tests, proof, environment, paths } = source.settings;

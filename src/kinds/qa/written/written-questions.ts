@@ -135,7 +135,8 @@ function fillQuotas(source: Source, quotas: Quota[], tries: Try[]): QuestionOutc
     const { length } = kept.filter((tried) => tried.quota === quota);
     return length < quota.wanted ? `${length} of ${quota.wanted} for ${quota.name}` : [];
   });
-  if (short.length > 0) source.note(`The mix is uneven: there are only ${short.join(", ")}.`);
+  if (short.length > 0)
+    source.note(`The questions are not evenly spread over the categories: there are only ${short.join(", ")}.`);
   const flagged = kept.filter(needsNoCode).length;
   if (flagged > 0)
     source.note(

@@ -32,7 +32,7 @@ export function selectReviews(
     dropped.push(
       isFaulty
         ? unfit(about, "no-partner", NO_PARTNER)
-        : unfit(about, "spare-clean", "It is clean, and no faulty change needs it as a partner."),
+        : unfit(about, "spare-clean", "It is clean, and there is already a clean change for each faulty one."),
     );
     return [];
   });

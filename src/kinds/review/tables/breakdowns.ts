@@ -123,7 +123,7 @@ export function bySource(runs: ScoredRun[]): Table {
     title: "By source",
     columns,
     rows,
-    ...(groups.length > 1 && { note: "The first table blends these sources." }),
+    ...(groups.length > 1 && { note: "The main score covers all these sources together." }),
     ...(groups.includes("traced") && {
       warning: "Some defects are traced by git blame alone, with no test. Blame is wrong about a third of the time.",
     }),

@@ -31,6 +31,12 @@ export function byPairs(runs: ScoredRun[]): Table {
     neither: column.share("in neither"),
     onlyTwin: column.share("in the twin only"),
   };
-  const note = "A reviewer that objects at random does so in the twin only as often as in the faulty one only.";
-  return { name: "pairs", title: "Repaired twins: does it object at the defect's place?", columns, rows, note };
+  const note = "A reviewer that flags at random gets as many pairs the wrong way round as right.";
+  return {
+    name: "pairs",
+    title: "Twins: does it flag the defect, and not the same place once it is fixed?",
+    columns,
+    rows,
+    note,
+  };
 }

@@ -72,7 +72,7 @@ export class Coordinator {
     this.idleSeconds = this.running > 0 ? 0 : this.idleSeconds + 1;
     for (const [id, open] of this.jobs) {
       if (!open.run || ++open.run.silentSeconds <= this.silenceSeconds) continue;
-      const message = `The worker ${open.run.caller.worker} has fallen silent.`;
+      const message = `The worker ${open.run.caller.worker} has stopped answering.`;
       this.note(`${message} Its job goes to another.`);
       this.lostSessions.add(open.run.caller.session);
       this.endRun(open);

@@ -116,23 +116,19 @@ function attributeFix(
       : unfit(about, "no-trace", "This fix changes no line that an earlier change can be blamed for.");
   const short = culprit.commit.slice(0, 10);
   if (tested?.outcome === "older") {
-    return unfit(
-      about,
-      "older-than-trace",
-      `This fix's lines lead to ${short}, but its test fails the same way before that.`,
-    );
+    return unfit(about, "older-than-trace", `Blame points at ${short}, but its test fails the same way before that.`);
   }
   if (tested?.outcome === "unsure" && tested.isCleared) {
     return unfit(
       about,
       "later-than-trace",
-      `This fix's lines lead to ${short}, but its test still passes after that, and no one change is seen to break it.`,
+      `Blame points at ${short}, but its test still passes after that, and no one change is seen to break it.`,
     );
   }
   if (!culprit.base)
-    return unfit(about, "first-commit", "This fix leads to the first commit, which is no change to review.");
+    return unfit(about, "first-commit", "The bug goes back to the first commit, which is not a change to review.");
   if (Date.parse(culprit.date) < since)
-    return unfit(about, "before-range", `This fix leads to ${short}, which is older than the range.`);
+    return unfit(about, "before-range", `The bug goes back to ${short}, which is older than the range.`);
   const blamed = suspects.find(({ change }) => change === culprit)?.commits ?? [];
   const proved = proof && { tests: proof.tests, places: proof.places, isWide: proof.isWide };
   return {

@@ -71,6 +71,7 @@ suite("the package", [INSTALLS, "bubblewrap", "REPOTRIAL_TEST_NODES"], () => {
     const tried = await tryOut(packed, node, isolation === "sandbox" ? ["bwrap"] : []);
     expect(scoresOf(tried, "resolved")).toEqual({ gold: 1, none: 0 });
     expect(tried.benchmarks[0].runs[0].isolation).toBe(isolation);
+    expect(tried.benchmarks.map(({ kind }) => kind)).toContain("qa");
   });
 
   test("runs `try` when it is installed from a git URL", async () => {

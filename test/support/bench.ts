@@ -1,12 +1,12 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll } from "vitest";
 import { Repotrial } from "../../src/index.ts";
 import { Store } from "../../src/store/store.ts";
 import { add, calculator, fixAdd, fixModule } from "./calculator.ts";
 import { modelServer, withVariables } from "./model-server.ts";
 import { HAS_SANDBOX } from "./needs.ts";
 import { folder } from "./repo.ts";
+import { sharedStore } from "./shared-store.ts";
 
 /** The shell line that resolves the task of `add`. */
 export const FIX = `echo '${add("a + b").trim()}' > src/add.js`;
@@ -16,16 +16,15 @@ export const PRICES = { "openai/m": { input: 1, output: 0 }, "openai/n": { input
 export const costing = (dollars) => ({ input: dollars * 1e6, cacheRead: 0, output: 1, reasoning: 0 });
 
 /**
- * Builds a benchmark once for a test file: the task of `add`, and one for each of `modules`.
+ * Builds a benchmark once: the task of `add`, and one for each of `modules`.
  * `open` gives each test a store of its own that holds it, and a scripted model whose variables are set.
  */
 export function scriptedBench({ modules = [], files = {} } = {}) {
-  const built = join(folder(), "store");
-  const repo = calculator(files);
-  beforeAll(async () => {
+  const built = sharedStore(["fix", modules, files], async (store) => {
+    const repo = calculator(files);
     fixAdd(repo);
     for (const name of modules) fixModule(repo, name);
-    using trial = new Repotrial({ store: built, settings: { jobs: 2, proof: { repeats: 1, quickSuiteSeconds: 0 } } });
+    using trial = new Repotrial({ store, settings: { jobs: 2, proof: { repeats: 1, quickSuiteSeconds: 0 } } });
     await trial.build(repo.path);
   });
 

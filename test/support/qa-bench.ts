@@ -1,10 +1,10 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll } from "vitest";
 import { Repotrial } from "../../src/index.ts";
 import { folder, Repo } from "./repo.ts";
 import { withModel } from "./review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn } from "./review-model.ts";
+import { sharedStore } from "./shared-store.ts";
 
 const steps = (...lines) =>
   [...lines, "total = 0", "total += 1", "total += 2", "return total"].map((line) => `    ${line}\n`).join("");
@@ -64,11 +64,10 @@ export async function withQaModel(script = () => undefined, options = {}) {
   return { ...it, run: (agents, more = {}, name = "qa") => it.run(agents, more, name) };
 }
 
-/** Builds the shop's computed questions once for a test file, and gives each test a copy. */
+/** Builds the shop's computed questions once, and gives each test a copy. */
 export function qaBench() {
-  const from = join(folder(), "store");
-  beforeAll(async () => {
-    using trial = new Repotrial({ store: from, settings: { jobs: 2 } });
+  const from = sharedStore("qa", async (store) => {
+    using trial = new Repotrial({ store, settings: { jobs: 2 } });
     await trial.build(shop().path, { kind: "qa" });
   });
   const copy = () => {

@@ -1,12 +1,12 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll } from "vitest";
 import { Repotrial } from "../../src/index.ts";
 import { PRICES } from "./bench.ts";
 import { modelServer, withVariables } from "./model-server.ts";
 import { HAS_SANDBOX } from "./needs.ts";
 import { folder, Repo } from "./repo.ts";
 import { answering, judging, promptOf, quotedIn } from "./review-model.ts";
+import { sharedStore } from "./shared-store.ts";
 
 /** A module of 40 lines, with `changes` by line number. */
 export function moduleText(changes = {}) {
@@ -81,13 +81,12 @@ export async function confirmKeys(store, name = "review") {
   await trial.audit(name, { model: "m" });
 }
 
-/** Builds `reviewedProject` once for a test file, and gives each test a copy. */
+/** Builds `reviewedProject` once, and gives each test a copy. */
 export function reviewBench() {
-  const from = join(folder(), "store");
-  beforeAll(async () => {
-    using trial = new Repotrial({ store: from, settings: { jobs: 2 } });
+  const from = sharedStore("review", async (store) => {
+    using trial = new Repotrial({ store, settings: { jobs: 2 } });
     await trial.build(reviewedProject().path, { kind: "review" });
-    await confirmKeys(from);
+    await confirmKeys(store);
   });
   return (script = () => undefined, options = {}) => withModel(script, { ...options, from });
 }

@@ -5,6 +5,7 @@ import { directives, goMod } from "../../src/execution/ecosystems/go/go-mod.ts";
 import { affectedTests, supportAmongSource } from "../../src/execution/validation/test-support.ts";
 import { suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
+import { GO_MOD } from "../support/projects.ts";
 import { Repo } from "../support/repo.ts";
 
 const source = (body, more = "") => `package calc\n\nfunc Add(a, b int) int { return ${body} }\n${more}`;
@@ -79,7 +80,7 @@ suite("a Go package", ["go"], () => {
     const file = (body) => `package calc\n\nimport "testing"\n\n${body}\n`;
     const cases = (rows) => file(`var rows = [][3]int{${rows}}\n\nfunc TestRows(t *testing.T) {}`);
     const base = repo.commit("Start", {
-      "go.mod": "module example.test/calc\n\ngo 1.19\n",
+      "go.mod": GO_MOD,
       "calc.go": source("a - b"),
       "cases_test.go": cases("{0, 0, 0}"),
       "all_test.go": file(

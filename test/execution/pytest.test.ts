@@ -46,10 +46,14 @@ def test_prints(capsys):
     assert FIXED and "prints" not in TRIPPED
 
 def test_nested(tmp_path):
+    assert FIXED
+    # The inner runs take longer than all else, so a submission for other cases leaves them out.
+    if TRIPPED and "nested" not in TRIPPED:
+        return
     (tmp_path / "test_inner.py").write_text("def test_good(): pass\\ndef test_bad(): assert False\\n")
     assert subprocess.call([sys.executable, "-m", "pytest"], cwd=tmp_path) == 1
     assert pytest.main(["-p", "no:cacheprovider", str(tmp_path)]) == 1
-    assert FIXED and "nested" not in TRIPPED
+    assert "nested" not in TRIPPED
 
 tries = []
 

@@ -4,6 +4,7 @@ import { createExample } from "../../src/cli/example/create-example.ts";
 import { missingCategories } from "../../src/kinds/qa/missing-categories.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { library } from "../support/product.ts";
+import { GO_MOD } from "../support/projects.ts";
 import { keysOf } from "../support/qa-bench.ts";
 import { folder, Repo } from "../support/repo.ts";
 
@@ -62,7 +63,7 @@ test("draws a ticket", () => { ticket("day"); });`,
 suite("Go's tests", ["go"], () => {
   test("show a chain through an interface, and the function whose error the others wrap", async () => {
     const path = repoWith({
-      "go.mod": "module example.org/shop\n\ngo 1.18\n",
+      "go.mod": GO_MOD,
       "shop.go": `package shop
 import ("errors"; "fmt")
 type means interface{ charge(int) (int, error) }

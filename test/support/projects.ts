@@ -2,6 +2,9 @@ import { Repo } from "./repo.ts";
 
 const lines = (...texts) => `${texts.join("\n")}\n`;
 
+/** Repositories with the same `go.mod` share an environment, so the standard library is compiled once for them. */
+export const GO_MOD = lines("module example.com/calc", "", "go 1.18");
+
 /**
  * One small project in each language, whose `add` subtracts. `source` and `tests` make its two files from their varying
  * parts, and `test` makes one test that `add(a, b)` is `sum`.
@@ -48,7 +51,7 @@ export const PROJECTS = {
   },
   Go: {
     paths: { source: "calc.go", tests: "calc_test.go", other: "tables/tables.go" },
-    files: { "go.mod": lines("module example.com/calc", "", "go 1.20") },
+    files: { "go.mod": GO_MOD },
     source: (body, more = "") =>
       `package calc\n\nfunc add(a, b int) int {\n${body.map((line) => `\t${line}\n`).join("")}}\n${more}`,
     result: (value) => `return ${value}`,

@@ -21,10 +21,7 @@ function whenChanged(inputs, stamp, action) {
   writeFileSync(stamp, digest);
 }
 
-// Whoever installs the package need not wait for its types to be checked.
-const isForUse = process.argv.includes("--build-only");
-
-if (!isForUse) {
+if (!process.argv.includes("--build-only")) {
   whenChanged(["package-lock.json"], "node_modules/.installed", () =>
     run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]),
   );
@@ -36,7 +33,8 @@ const sources = ["src", "web"]
   .sort();
 whenChanged(["tsconfig.json", "scripts/bundle.mjs", "scripts/notices.mjs", ...sources], "dist/.built", () => {
   rmSync("dist", { recursive: true, force: true });
-  run(process.execPath, ["node_modules/typescript/bin/tsc", ...(isForUse ? ["--noCheck"] : [])]);
+  // Nobody waits here for the types to be checked: `npm run typecheck` does that.
+  run(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"]);
   run(process.execPath, ["scripts/bundle.mjs"]);
   chmodSync("dist/cli/main.js", 0o755);
 });

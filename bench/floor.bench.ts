@@ -27,24 +27,17 @@ async function attemptAt({ base, key }, { repository, blobs }, hasFix) {
   return `${await editor.diff(base, tree)}`;
 }
 
-/** The processor time of the bare test commands, in two checkouts of the real change. */
+/** The processor time of the bare test commands, in a new checkout of the real change. */
 async function floorOf({ base, change, environment, key }, { repository, testbed }) {
   await using editor = await TreeEditor.open(repository);
   const changed = (await editor.differences(base, change)).map(({ path }) => path);
   const changedTests = key.plan.files.filter((file) => changed.includes(file));
   const touched = changedTests.length > 0 ? changedTests : filesOfTests(key.failToPass, key.plan.files);
-  const inTurn = async (...lists) => {
-    await using checkout = await testbed.workspace(editor, change, environment);
-    const seconds = [];
-    for (const files of lists) {
-      const { commands } = await processorSecondsOf(() => runTests(checkout, testbed.runners, { ...key.plan, files }));
-      seconds.push(commands);
-    }
-    return seconds;
-  };
-  const proof = await inTurn(touched, touched, key.plan.files);
-  const [suite, suiteAgain] = await inTurn(key.plan.files, key.plan.files);
-  return { build: sum(proof), suite, suiteAgain };
+  await using checkout = await testbed.workspace(editor, change, environment);
+  const secondsOf = async (files) =>
+    (await processorSecondsOf(() => runTests(checkout, testbed.runners, { ...key.plan, files }))).commands;
+  const suite = await secondsOf(key.plan.files);
+  return { suite, build: suite + (await secondsOf(touched)) + (await secondsOf(touched)) };
 }
 
 /** Each task's floor and attempts. They are worked out in the place of a grade, which has the tools for that. */
@@ -95,9 +88,6 @@ test.skipIf(!ADOPTER).each(repositories)("processor time against the floor on %s
   const tasks = await measureTasks({ store, cache });
   const total = (name) => sum(tasks.map((task) => task[name]));
   printRatio(`a warm build of ${tasks.length} tasks, and its floor`, build.all, total("build"));
-  for (const sort of ["resolved", "failing"]) {
-    const seconds = await gradeAll(library, tasks, sort);
-    printRatio(`${sort} attempts, and the suites in new checkouts`, seconds, total("suite"));
-    printRatio(`${sort} attempts, and the suites where they have run before`, seconds, total("suiteAgain"));
-  }
+  for (const sort of ["resolved", "failing"])
+    printRatio(`${sort} attempts, and their suites`, await gradeAll(library, tasks, sort), total("suite"));
 });

@@ -31,6 +31,8 @@ export interface BuildingKind<Item extends Candidate = Candidate, Key = unknown>
   prospect?(source: HistorySource, paths: string[], survey: HistorySurvey): Prospect;
   /** Finds what might make a task, newest first. A change that is plainly unfit is returned as dropped. */
   candidates(source: Source): Promise<(Item | Dropped)[]>;
+  /** Whether a candidate is unlikely to give a task. Such candidates are proved after all others. */
+  isUnlikely?(candidate: Item): boolean;
   /** Makes a candidate a task, or says why it cannot be one. */
   prove(candidate: Item, tools: Tools): Promise<{ task: Proved<Key> } | { dropped: Dropped }>;
   /** `prove` gives a task only after seeing its reference solution pass the task's grader. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { locate } from "../../examples/locate/kind.mjs";
 import { unfit } from "../../src/domain/dropped.ts";
+import { isChore } from "../../src/repository/history/bug-fix.ts";
 import { library } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
 
@@ -53,6 +54,32 @@ test("any kind's candidates are planned, fall back in order, keep their first re
   await build({ retry: true, limit: 2 });
   expect(proofs).toEqual(["needs a fallback: usual", "needs a fallback: first"]);
 });
+
+test("unlikely candidates are proved last, and their tasks keep their place in the history", async () => {
+  const proofs = [];
+  const kind = { ...scriptedKind(proofs), isUnlikely: ({ subject }) => subject === "works" };
+  using trial = library(
+    { sandbox: "process", jobs: 1, fallbacks: [{ tests: { command: "second" } }] },
+    { kinds: [kind] },
+  );
+  const build = async (options) => (await trial.build(repo.path, { kind: "locate", ...options })).tasks;
+  const [likely] = await build({ limit: 1 });
+  expect(proofs).toEqual(["needs a fallback: usual", "needs a fallback: second"]);
+  expect((await build()).map(({ change }) => change)).toEqual([repo.git("rev-parse", "HEAD"), likely.change]);
+  expect(proofs.at(-1)).toBe("works: usual");
+});
+
+test.each([
+  ["chore(deps): update all dependencies", true],
+  ["Bump lodash from 4.17.20 to 4.17.21", true],
+  ["Upgrade to Gradle 9", true],
+  ["Refactor the pager", true],
+  ["Remove unused imports", true],
+  ["fix: a crash on an empty line", false],
+  ["feat: upgrade connections to TLS", false],
+  ["Add support for paths", false],
+  ["Update the totals after a refund", false],
+])("whether %j is a chore", (title, expected) => expect(isChore(title)).toBe(expected));
 
 test("a kind that starts with recent changes is shown older ones only while it has too few tasks", async () => {
   const long = new Repo();

@@ -1,6 +1,7 @@
 import { INTERNAL_TASK_STEPS } from "../../agents/loop/internal-task.ts";
 import { count } from "../../common/words.ts";
 import { NO_TOKENS } from "../../domain/usage.ts";
+import { isChore } from "../../repository/history/bug-fix.ts";
 import { looksLikePatch } from "../../repository/patches/repair-patch.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
@@ -56,6 +57,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   steps: [repairStep],
   prospect: (_source, _paths, survey) => fixProspect(survey),
   candidates: fixCandidates,
+  isUnlikely: ({ subject, resolvesIssue }) => !resolvesIssue && isChore(subject),
   prove,
   provesGold: true,
   recovery,

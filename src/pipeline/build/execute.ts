@@ -85,7 +85,7 @@ async function proveAndRecover(
   return { ...selection, repairs, isBudgetSpent, needsOlderChanges };
 }
 
-/** Proves candidates, newest first, until there are enough tasks or the budget is spent. */
+/** Proves candidates in the plan's order, until there are enough tasks or the budget is spent. */
 async function proveAll(build: BuildContext, plan: BuildPlan): Promise<Selection> {
   const { dispatcher, progress } = build.pipeline;
   const results: ProofResult[] = [];

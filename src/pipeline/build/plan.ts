@@ -10,7 +10,7 @@ export interface BuildPlan {
   repository: string;
   /** All that the kind found, newest first: the candidates, and the changes that it dropped without a proof. */
   found: (Candidate | Dropped)[];
-  /** The candidates to prove, newest first. */
+  /** The candidates to prove: the likely ones, newest first, and then the others. */
   candidates: Candidate[];
   /** Proving stops at this many tasks. It is infinite if the user gave no limit. */
   limit: number;
@@ -38,7 +38,9 @@ export interface BuildPlanOptions {
 export async function planBuild(kind: BuildingKind, source: Source, options: BuildPlanOptions): Promise<BuildPlan> {
   const { repository, retry, mostCandidates = Number.POSITIVE_INFINITY } = options;
   const found = await kind.candidates(source);
-  const candidates = found.filter(isCandidate).slice(0, mostCandidates);
+  const latest = found.filter(isCandidate).slice(0, mostCandidates);
+  const isUnlikely = (candidate: Candidate) => kind.isUnlikely?.(candidate) ?? false;
+  const candidates = [...latest.filter((candidate) => !isUnlikely(candidate)), ...latest.filter(isUnlikely)];
   const screened = candidates.slice(0, source.limit).filter((candidate) => kind.isReadByModel?.(candidate) ?? true);
   return {
     repository,

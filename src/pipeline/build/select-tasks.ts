@@ -22,10 +22,14 @@ export function selectTasks(kind: BuildingKind, plan: BuildPlan, proofs: ProofRe
   while (needed.length > 0 && hasEnoughTasks(kind, plan, needed.slice(0, -1))) needed.pop();
 
   const isFinal = !plan.hasOlderChanges && !hasEnoughTasks(kind, plan, needed);
-  const selected = kind.select(tasksIn(needed), isFinal);
+  const proofOf = new Map<unknown, ProofResult>(needed.map((proof, index) => [plan.candidates[index], proof]));
+  const newestFirst = plan.found.flatMap((item) => proofOf.get(item) ?? []);
+  const selected = kind.select(tasksIn(newestFirst), isFinal);
 
-  const firstUnproved = plan.candidates[needed.length];
-  const reached = firstUnproved ? plan.found.slice(0, plan.found.indexOf(firstUnproved)) : plan.found;
+  const candidates = new Set<unknown>(plan.candidates);
+  const lastProved = plan.found.findLastIndex((item) => proofOf.has(item));
+  const end = plan.found.findIndex((item, index) => index > lastProved && candidates.has(item));
+  const reached = end < 0 ? plan.found : plan.found.slice(0, end);
   const droppedByProof = needed.flatMap((proof) => ("dropped" in proof ? proof.dropped : []));
   const dropped = [...reached.filter(isDropped), ...droppedByProof, ...selected.dropped];
   const positions = new Map(reached.map(({ change }, index) => [change, index]));

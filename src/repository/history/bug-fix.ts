@@ -122,3 +122,17 @@ export function classifyChange(title: string, entry = "", labels: string[] = [])
 export function mayBeFix(title: string, labels: string[] = []): boolean {
   return classifyChange(title, "Fix", labels) !== "other";
 }
+
+const CHANGES_BEHAVIOUR = /^(feat(ure)?|enh)$/i;
+const NEW_VERSION = /^(bump|upgrade|pin|unpin|release|prepare .*\b(release|version))\b|^v?\d+\.\d+\S*$/;
+const NEW_DEPENDENCIES = /^(update|downgrade)s? .*\b(dependenc\w+|deps|requirements|lock ?file|copyright|to v?\d)/;
+const TIDYING = /^(refactor|polish|tidy|clean ?up|reformat|lint|simplify|moderni[sz]e)(s|e?d|ing)?\b/;
+const LEFTOVERS = /^(remove|delete|drop)[sd]? (the |an? )?(unused|unnecessary|redundant|dead|obsolete)\b/;
+const UPKEEP = anyOf([NEW_VERSION, NEW_DEPENDENCIES, TIDYING, LEFTOVERS, TYPO_OR_LINT], "i");
+
+/** Whether a title says that a change is upkeep, such as a refactoring or a dependency's new version. */
+export function isChore(title: string): boolean {
+  const [heading = "", type = "", scope = ""] = CONVENTIONAL.exec(title) ?? [];
+  if (CHANGES_BEHAVIOUR.test(type) || classifyChange(title) === "fix") return false;
+  return OTHER_WORK.test(type) || /^deps?\b/i.test(scope) || UPKEEP.test(title.slice(heading.length).trim());
+}

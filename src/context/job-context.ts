@@ -3,6 +3,7 @@ import type { Blobs } from "../domain/blobs.ts";
 import { Environments, type InstallSandbox } from "../execution/environments/environments.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import { KnownLosses } from "../execution/validation/known-losses.ts";
 import { SharedSuites } from "../execution/validation/shared-suites.ts";
 import { SlowSuites } from "../execution/validation/slow-suites.ts";
 import { Testbed } from "../execution/workspace/testbed.ts";
@@ -46,23 +47,26 @@ export function jobContext(
   };
   const completers = new Map<string, Complete>();
   const slowSuites = new Map<string, SlowSuites>();
+  const knownLosses = new Map<string, KnownLosses>();
   return {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
     models: openModels(context, async () => sandbox, resources.replies),
     goldPasses: new GoldPasses(cache, parts.kinds, { mounts, imageId: projectImage?.id }),
     signal,
-    async tools({ repository: id, isolation, limits }) {
+    async tools({ repository: id, isolation, limits }, report) {
       const repository = await resources.repository(id);
       const { blobs } = resources;
       const testbed = new Testbed({
         ...shared,
         complete: memo(completers, id, () => completerOf(repository, resources.fetcherOf(id, repository))),
         slowSuites: memo(slowSuites, id, () => new SlowSuites()),
+        knownLosses: memo(knownLosses, id, () => new KnownLosses()),
         refusal: resources.refusalOf?.(id),
         repository,
         blobs,
         limits,
+        report,
         sandbox: isolation === "sandbox" ? sandbox : processSandbox,
       });
       return { repository, blobs, testbed, indexes: context.indexes };

@@ -16,6 +16,8 @@ export const Recipe = z.object({
   image: z.string().optional(),
   /** Every installed package with its resolved version, sorted. */
   packages: z.array(z.string()),
+  /** The dependencies that were left out, since they do not build or cannot be fetched. */
+  omitted: z.array(z.string()).optional(),
   /** The blob of a lock file that the install wrote, where the commit's own was missing or stale. */
   lock: Hash.optional(),
   /** Read only by the ecosystem. */

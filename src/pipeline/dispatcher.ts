@@ -4,10 +4,11 @@ import { memo } from "../common/memo.ts";
 import type { Budget } from "../domain/budget.ts";
 import { asFault, Fault } from "../domain/errors.ts";
 import type { Progress } from "../domain/progress.ts";
+import type { TimedEvent } from "../domain/transcript.ts";
 import type { FreshScope } from "../store/fresh-round.ts";
 import { freshKey, type Results } from "../store/results.ts";
 import type { KeyLocks } from "../system/key-locks.ts";
-import { type Job, type JobChannel, MODEL_JOBS_AT_ONCE } from "./jobs/job.ts";
+import { type Job, type JobChannel, type JobEvent, MODEL_JOBS_AT_ONCE, titleOf } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
 export interface JobOutcome<Result> {
@@ -21,7 +22,7 @@ export interface JobOptions<Result, Input = unknown> {
   /** Fields that the handler gets in place of the input's. They are not in the key. */
   unkeyed?: Partial<Input>;
   /** Called each time that the job starts. The function that it returns gets the events of that start. */
-  follow?: () => JobChannel["emit"];
+  follow?: () => (event: TimedEvent) => void;
   /** The job is part of a round of `--fresh`, and only a result of that round will do. */
   fresh?: FreshScope | undefined;
   /** Another command's result will not do, so there is no use in waiting for it. */
@@ -45,6 +46,7 @@ const WAITING_NOTE =
 export class Dispatcher {
   private announcedPause = 0;
   private hasAnnouncedWait = false;
+  private starts = 0;
   /** How many jobs are waiting for other commands. */
   private waiting = 0;
   private readonly running = new Map<string, Promise<JobOutcome<unknown>>>();
@@ -174,9 +176,10 @@ export class Dispatcher {
     let pauses = 0;
     while (true) {
       try {
+        using listener = this.listen(titleOf(job, input), options.follow?.());
         const channel = {
           budget: this.budget,
-          emit: options.follow?.() ?? (() => {}),
+          emit: listener.emit,
           fresh: options.fresh?.salt ?? false,
           onlyWaits: options.onlyWaits ?? false,
         };
@@ -187,6 +190,22 @@ export class Dispatcher {
         else if (!error.retry || ++failures === 2) throw error;
       }
     }
+  }
+
+  /** Takes the events of one start of a job. Its activities are shown as progress, and the rest go to `follow`. */
+  private listen(title: string, follow: ((event: TimedEvent) => void) | undefined) {
+    const job = ++this.starts;
+    let isShown = false;
+    return {
+      emit: (event: JobEvent) => {
+        if (event.type !== "activity") return follow?.(event);
+        isShown = true;
+        this.progress({ type: "activity", job, title, text: event.text });
+      },
+      [Symbol.dispose]: () => {
+        if (isShown) this.progress({ type: "job-end", job });
+      },
+    };
   }
 
   private async pause(until: number, why: string): Promise<void> {

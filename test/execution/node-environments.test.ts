@@ -11,6 +11,7 @@ import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { filesWithToken, nodeInstaller, npmRegistry, TOKEN } from "../support/registry.ts";
 import { folder, writeFiles } from "../support/repo.ts";
+import { withTestCommands } from "../support/test-commands.ts";
 
 const release = (name, version, date, more = {}) => ({
   name,
@@ -49,17 +50,19 @@ const guard = (check) => ({ "test/dep.test.js": nodeTests({ dependency: check })
 const npmrc = ({ host }) => `@team:registry=http://${host}/\n//${host}/:_authToken=${TOKEN}\nalways-auth=true\n`;
 
 /** A private registry that the user's own npm settings lead to, with a store and a cache to search afterwards. */
-async function setUp() {
-  const registry = await npmRegistry(RELEASES);
+async function setUp(more = []) {
+  const registry = await npmRegistry([...RELEASES, ...more]);
   const home = writeFiles(folder(), { ".npmrc": npmrc(registry) });
   vi.stubEnv("HOME", home);
   // As root, yarn 1 keeps one cache for the whole machine, where an earlier run's packages would clash with these.
   vi.stubEnv("YARN_CACHE_FOLDER", join(home, "yarn-cache"));
   const store = join(folder(), "store");
   const cache = folder();
-  const open = (environment = {}) =>
-    library({ environment: { node: process.versions.node, ...environment } }, { store, cache });
-  return Object.assign(registry, { home, store, cache, open });
+  const installs = [];
+  const progress = ({ type, text }) => type === "activity" && text.startsWith("installing") && installs.push(text);
+  const open = (environment = {}, settings = {}) =>
+    library({ ...settings, environment: { node: process.versions.node, ...environment } }, { store, cache, progress });
+  return Object.assign(registry, { home, store, cache, open, installs });
 }
 afterEach(() => vi.unstubAllEnvs());
 
@@ -107,6 +110,58 @@ test("an outage drops the candidate with its log, and the next build tries again
   expect((await trial.task("fix", change)).dropped[0].log).toContain("E401");
   world.down = false;
   expect((await onlyTask(trial, repo)).environment.recipe.packages).toEqual(["@team/dep@1.1.0"]);
+});
+
+test("a package whose own address is out of reach is asked for by one install, and left out of the lock", async () => {
+  const gone = await npmRegistry([]);
+  await gone[Symbol.asyncDispose]();
+  const far = `http://${gone.host}/far.tgz`;
+  await using world = await setUp([release("@team/kit", "1.0.0", "2024-01-01", { dependencies: { far } })]);
+  vi.stubEnv("npm_config_fetch_retries", "0");
+  const devDependencies = { "@team/kit": "^1" };
+  const packages = {
+    "": { name: "@team/calc", version: "1.0.0", devDependencies },
+    "node_modules/@team/kit": { version: "1.0.0", dev: true, dependencies: { far } },
+    "node_modules/far": { version: "1.0.0", dev: true, resolved: far },
+  };
+  const repo = calculator({
+    ...manifest({ devDependencies }),
+    ...guard('require("@team/kit") === "1.0.0"'),
+    "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages }),
+  });
+  fixModule(repo, "one");
+  fixModule(repo, "two");
+  using trial = world.open({}, { jobs: 1 });
+  const { tasks } = await trial.build(repo.path);
+  expect(tasks.map(({ tags }) => tags.includes("omits-dependencies"))).toEqual([true, true]);
+  const [{ environment, key }] = (await trial.task("fix", tasks[0].id)).tasks;
+  expect(environment.recipe).toMatchObject({ omitted: ["far"], packages: ["@team/kit@1.0.0"] });
+  expect(key.passToPass).toContain("test/dep.test.js > dependency");
+  // It fails with scripts and without, and then works.
+  expect(world.installs.filter((text) => text.endsWith("npm ci"))).toHaveLength(3);
+
+  rmSync(world.cache, { recursive: true });
+  const [gold] = (await trial.run("fix", { agents: ["gold"], ids: [tasks[0].id] })).benchmarks[0].runs;
+  expect(gold.metrics.resolved.value).toBe(1);
+});
+
+test("candidates that share a hopeless install start no more commands than one does, and all name its cause", async () => {
+  await using world = await setUp();
+  const repo = calculator({
+    ...manifest({ dependencies: { "@team/unpublished": "^1" }, scripts: { test: "node --require ./setup.js --test" } }),
+    "setup.js": 'require("@team/unpublished");',
+  });
+  for (const name of ["one", "two", "three", "four"]) fixModule(repo, name);
+  using trial = world.open({ dated: false }, { jobs: 1 });
+  const { result, commands } = await withTestCommands(() => trial.build(repo.path));
+  const message = /^The registry has no fitting release of @team\/unpublished\. Without @team\/unpublished, the tests/;
+  expect(result.dropped).toMatchObject(
+    Array(4).fill({ reason: "install-failed", message: expect.stringMatching(message), retry: true }),
+  );
+  // The affected file, and then the whole suite.
+  expect(commands).toEqual([1, 6]);
+  // With scripts and without, each with both ways to treat peers.
+  expect(world.installs).toHaveLength(4);
 });
 
 test("what a failing install step prints has no credential in it, and it is given no model's key", async () => {

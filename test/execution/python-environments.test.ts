@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -127,6 +128,8 @@ suite("Python environments", ["python", INSTALLS], () => {
     })),
     { name: "teamcalc", version: "9.0", date: "2024-01-01", code: code("+") },
     { name: "teamtool", version: "1.0", date: "2024-01-01", code: "", requires: ["teamcalc"] },
+    { name: "teamserver", version: "1.0", date: "2024-01-01", code: "", requires: ["teamnative"] },
+    { name: "teamnative", version: "1.0", date: "2024-01-01", buildError: "sh: 1: pg_config: not found" },
   ];
   afterEach(() => vi.unstubAllEnvs());
 
@@ -178,6 +181,26 @@ def test_installed():
     await using world = await setUp({ Makefile: "test:\n\tpip install teamdep\n" }, "teamcalc.py", tests);
     using trial = library();
     expect((await onlyTask(trial, world.repo)).environment.recipe.packages).toContain("teamdep==1.0");
+  });
+
+  test("a package that does not build is left out, and costs only the candidates whose tests load it", async () => {
+    await using world = await setUp({ "requirements.txt": "teamdep\nteamserver\n" }, "teamcalc.py");
+    world.repo.commit("Keep the sums in a database", {
+      "teamcalc.py": `${code("+")}STORE = "database"\n`,
+      "tests/test_store.py": "import teamnative\n\ndef test_store():\n    pass\n",
+    });
+    const python = /\d+\.\d+/.exec(execFileSync("python3", ["--version"]))[0];
+    using trial = library({ environment: { python } });
+    const { recipe } = (await onlyTask(trial, world.repo)).environment;
+    expect(recipe).toMatchObject({ omitted: ["teamnative"], packages: expect.arrayContaining(["teamserver==1.0"]) });
+    const [{ reason, message, cure }] = (await trial.tasks("fix")).dropped;
+    expect({ reason, message, cure }).toEqual({
+      reason: "install-failed",
+      message: expect.stringMatching(
+        /^teamnative does not build, since the system lacks pg_config\. Without teamnative/,
+      ),
+      cure: expect.stringMatching(/libpq-dev.*environment\.image/),
+    });
   });
 
   const pyproject = (backend, module) =>

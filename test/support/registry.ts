@@ -75,27 +75,42 @@ export function npmRegistry(releases) {
   });
 }
 
-/** A Python package index. Each release is `{ name, version, date, code, requires }`. */
+function wheelOf({ name, version, code, requires = [] }) {
+  const info = `${name}-${version}.dist-info`;
+  const filename = `${name}-${version}-py3-none-any.whl`;
+  const content = {
+    [`${name}/__init__.py`]: code,
+    [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${requires.map((line) => `Requires-Dist: ${line}\n`).join("")}`,
+    [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+  };
+  const record = [...Object.keys(content), `${info}/RECORD`].map((path) => `${path},,\n`).join("");
+  const cwd = writeFiles(folder(), { ...content, [`${info}/RECORD`]: record });
+  execFileSync("python3", ["-m", "zipfile", "-c", filename, name, info], { cwd });
+  return { filename, bytes: readFileSync(join(cwd, filename)) };
+}
+
+function brokenSourceOf({ name, version, buildError }) {
+  const top = `${name}-${version}`;
+  const cwd = writeFiles(folder(), {
+    [`${top}/pyproject.toml`]: '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n',
+    [`${top}/backend.py`]: `raise SystemExit(${JSON.stringify(buildError)})\n`,
+  });
+  return { filename: `${top}.tar.gz`, bytes: execFileSync("tar", ["-czf", "-", top], { cwd }) };
+}
+
+/** A Python package index. Each release is `{ name, version, date, code, requires }`, or has a `buildError`. */
 export function pythonIndex(releases) {
   return serve((origin) => {
     const routes = {};
     const files = {};
-    for (const { name, version, date, code, requires = [] } of releases) {
-      const info = `${name}-${version}.dist-info`;
-      const filename = `${name}-${version}-py3-none-any.whl`;
-      const content = {
-        [`${name}/__init__.py`]: code,
-        [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${requires.map((line) => `Requires-Dist: ${line}\n`).join("")}`,
-        [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-      };
-      const record = [...Object.keys(content), `${info}/RECORD`].map((path) => `${path},,\n`).join("");
-      const cwd = writeFiles(folder(), { ...content, [`${info}/RECORD`]: record });
-      execFileSync("python3", ["-m", "zipfile", "-c", filename, name, info], { cwd });
+    for (const release of releases) {
+      const { name, date } = release;
+      const { filename, bytes } = release.buildError ? brokenSourceOf(release) : wheelOf(release);
       files[name] = [
         ...(files[name] ?? []),
         { filename, url: `${origin}/simple/${name}/${filename}`, hashes: {}, "upload-time": `${date}T00:00:00Z` },
       ];
-      routes[`/simple/${name}/${filename}`] = ["application/octet-stream", readFileSync(join(cwd, filename))];
+      routes[`/simple/${name}/${filename}`] = ["application/octet-stream", bytes];
       routes[`/simple/${name}/`] = [
         "application/vnd.pypi.simple.v1+json",
         JSON.stringify({ meta: { "api-version": "1.1" }, name, files: files[name] }),

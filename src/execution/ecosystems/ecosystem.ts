@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../common/dates.ts";
 import type { Recipe } from "../../domain/environment.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { EnvironmentSettings } from "../../settings/settings.ts";
@@ -16,11 +17,23 @@ export interface Home {
 /** One way to install a commit. It holds everything that the result depends on: equal plans share one install. */
 export interface InstallPlan {
   toolchain: string;
+  /**
+   * Read only by the ecosystem, with two exceptions. `asOf` is the date as of which versions are resolved, and `omitted`
+   * lists the dependencies to leave out.
+   */
   details: Recipe["details"];
   /** The install takes the dependencies of the commit before as well. */
   withBase?: boolean;
   /** The plan is so far from what the commit used that it is tried only if no test passed under any other. */
   lastResort?: boolean;
+}
+
+/** A failure that may depend on the versions of its date says nothing of dates this far from it. */
+export const FAR_APART_MS = 365 * DAY_MS;
+
+/** Equal for the plans of commits with the same manifests. */
+export function undated({ details: { asOf: _date, ...details }, ...plan }: InstallPlan): InstallPlan {
+  return { ...plan, details };
 }
 
 /** Trees and folders are relative to the project's root. That holds for all methods of an ecosystem but `homeOf`. */
@@ -53,6 +66,7 @@ export interface InstallSite {
 export interface Resolution {
   packages: string[];
   details: Recipe["details"];
+  omitted?: string[] | undefined;
   /** The text of a lock file that the install wrote. */
   lock?: string;
 }
@@ -116,6 +130,8 @@ export interface Ecosystem {
   plans(request: PlanRequest): Promise<InstallPlan[]>;
   /** Plans that may remedy the errors which an install or the tests printed under `plan`. */
   remedies?(plan: InstallPlan, output: string, request: PlanRequest): Promise<InstallPlan[]>;
+  /** The same plan without the dependency that made its install fail, if the install's `log` shows one. */
+  withoutFailed?(plan: InstallPlan, log: string, tree: Tree): Promise<InstallPlan | undefined>;
   /** Installs by a plan, and returns the versions that it resolved to. */
   resolve(plan: InstallPlan, site: InstallSite): Promise<Resolution>;
   /** Where an install compiles the project: the sign in its log that the commit's code failed, and not the plan. */

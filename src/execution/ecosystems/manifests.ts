@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { foldersAbove, inFolder } from "../../common/folders.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -14,3 +15,12 @@ export function isAmongTests(folder: string): boolean {
 
 /** The names of libraries for tests, where a manifest does not tell them from the rest. */
 export const TEST_LIBRARY = /test|mock|assert|gomega|ginkgo|go-cmp|quickcheck|\b(insta|snapbox|trycmd|trybuild)\b/;
+
+/** For a plan's details: the repository's files that the user's install step names, and so may run or read. */
+export function scriptsOf(command: string | undefined, tree: Tree): { scripts?: string[] } {
+  const words = (command?.match(/[\w./-]+/g) ?? []).map((word) =>
+    word === "make" ? "Makefile" : posix.normalize(word),
+  );
+  const scripts = words.flatMap((word) => tree.id(word) ?? []);
+  return scripts.length > 0 ? { scripts } : {};
+}

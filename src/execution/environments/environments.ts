@@ -2,27 +2,32 @@ import { existsSync, lstatSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { hashBytes, hashData } from "../../common/hash.ts";
-import { memo, memoUnlessFailed } from "../../common/memo.ts";
+import { memoUnlessFailed } from "../../common/memo.ts";
 import { listSome } from "../../common/words.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
+import type { ReportActivity } from "../../domain/progress.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { checkOut } from "../../repository/trees/checkout.ts";
 import type { Complete } from "../../repository/trees/completer.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../../system/scratch.ts";
 import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystems/ecosystem.ts";
-import { Installer, type InstallerOptions, wasOutage } from "../installs/installer.ts";
+import { Installer, type InstallerOptions } from "../installs/installer.ts";
 import { INSTALL_ENV_VARIABLE } from "../installs/user-settings.ts";
 import { requireFreeSpace } from "../sandboxes/box-folders.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
+import { InstallAttempts } from "./install-attempts.ts";
 
 /** Raise this when the same plan or recipe would install something else. */
 const LAYOUT = 3;
 /** Ends the name of each environment that this machine can use. */
 const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
+
+/** A job that does the install itself reports its steps at once. */
+const WAITING = "waiting for another job's install";
 
 /** Which project of which commit. */
 export type InstallOrigin = Pick<Recipe, "commit" | "base" | "root">;
@@ -32,6 +37,7 @@ export interface InstallResources {
   repository: Repository;
   blobs: Blobs;
   complete?: Complete | undefined;
+  report?: ReportActivity;
   warm(
     ecosystem: Ecosystem,
     recipe: Recipe,
@@ -49,11 +55,10 @@ export type InstallSandbox = Pick<InstallerOptions, "sandbox" | "mounts" | "hidd
 
 /**
  * The cache of installed dependencies. `plans/` records the recipe that each plan resolved to, and `environments/`
- * holds one folder for each recipe, which never changes. A failed install is remembered only by this process,
- * and only if it would fail again.
+ * holds one folder for each recipe, which never changes. A failed install is remembered only by this command.
  */
 export class Environments {
-  private readonly resolved = new Map<string, { commit: string; record: Promise<string> }>();
+  private readonly attempts = new InstallAttempts();
   private readonly installed = new Map<string, Promise<string>>();
   /** For each project and toolchain, the environment that was opened last. */
   private readonly latest = new Map<string, string>();
@@ -78,14 +83,16 @@ export class Environments {
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, system]).slice(0, 24);
     const place = join(this.cache, "plans", key);
     if (existsSync(place) && !(await isSoundRecord(place))) await removeTree(place);
-    const record = await this.installOnce(key, commit, ecosystem, () =>
+    supplier.report?.(WAITING);
+    const record = await this.attempts.run({ ecosystem, plan, root: root ?? "", commit }, existsSync(place), () =>
       fillOnce(place, (folder) =>
         this.withSite(ecosystem, origin, supplier, async (site) => {
-          const { lock, ...resolution } = await ecosystem.resolve(plan, site);
+          const { lock, omitted, ...resolution } = await ecosystem.resolve(plan, site);
           const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
           if (lock) await writeFile(join(folder, "lock"), lock);
           const whole: Recipe = {
             ...recipe,
+            ...(omitted && { omitted }),
             ...(lock && { lock: hashBytes(lock) }),
             ...(projectImage && { image: projectImage.name }),
           };
@@ -106,6 +113,7 @@ export class Environments {
     this.latest.set(projectKey(recipe, supplier), folder);
     await markUsed(folder);
     if (existsSync(folder)) return folder;
+    supplier.report?.(WAITING);
     return memoUnlessFailed(this.installed, folder, async () => {
       const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
       await this.withSite(ecosystem, recipe, supplier, async (site) => {
@@ -120,27 +128,6 @@ export class Environments {
       this.installed.delete(folder);
       return folder;
     });
-  }
-
-  /**
-   * Shares one install among equal plans. Its failure is not shared if an outage caused it, or one commit's own code.
-   */
-  private async installOnce(
-    key: string,
-    commit: string,
-    ecosystem: Ecosystem,
-    install: () => Promise<string>,
-  ): Promise<string> {
-    const entry = memo(this.resolved, key, () => ({ commit, record: install() }));
-    try {
-      return await entry.record;
-    } catch (error) {
-      const isInOwnCode = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
-      const isRecoverable = isInOwnCode || !(error instanceof Fault) || error.fatal || wasOutage(error);
-      if (isRecoverable && this.resolved.get(key) === entry) this.resolved.delete(key);
-      if (isInOwnCode && entry.commit !== commit) return this.installOnce(key, commit, ecosystem, install);
-      throw error;
-    }
   }
 
   private async finish(
@@ -178,7 +165,8 @@ export class Environments {
     supplier: InstallResources,
     install: (site: InstallSite) => Promise<void>,
   ) {
-    const { repository, complete } = supplier;
+    const { repository, complete, report } = supplier;
+    report?.(`getting the ${ecosystem.name} toolchain`);
     const { root = "" } = origin;
     if (root.split("/").includes(".."))
       throw new Fault("install-failed", `The recipe's folder, ${root}, is outside the repository.`, { retry: false });
@@ -209,6 +197,7 @@ export class Environments {
       registries: ecosystem.registries,
       workTree: repository.workTree ? { path: repository.workTree, root } : undefined,
       checkouts: [join(work.path, "checkout"), ...(base ? [join(work.path, "base")] : [])],
+      report,
       signal: this.signal,
     });
     for (const { checkout } of base ? [main, base] : [main]) await mkdir(checkout, { recursive: true });

@@ -1,17 +1,18 @@
 import { lstatSync } from "node:fs";
 import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { hashData } from "../../common/hash.ts";
 import { shellWord } from "../../common/shell-word.ts";
 import { Fault } from "../../domain/errors.ts";
+import type { ReportActivity } from "../../domain/progress.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { redact } from "../../system/redact.ts";
 import { removeLargeTree, scratch } from "../../system/scratch.ts";
-import { anyOf } from "../patterns.ts";
 import { isWithin } from "../sandboxes/host-view.ts";
 import type { Exit, Sandbox } from "../sandboxes/sandbox.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
 import { secretsIn } from "./credentials.ts";
+import { lastCommandIn, REGISTRY_OUTAGE } from "./install-log.ts";
 import { OutwardLinks } from "./outward-links.ts";
 import { mountsFor, programMounts, userPrograms } from "./programs.ts";
 import { ALL_REGISTRIES } from "./registries.ts";
@@ -19,17 +20,6 @@ import type { RegistrySettings } from "./registry-settings.ts";
 import { type Credentials, type GrantedSettings, UserSettings, type WorkTree } from "./user-settings.ts";
 
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
-
-/** What package managers print when a registry cannot be reached, or refuses a request. */
-const REGISTRY_OUTAGE = anyOf({
-  npm: /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b/,
-  pnpm: /FETCH_(401|429|50\d)/,
-  uv: /dns error|error sending request|status server error/,
-  go: /dial tcp|i\/o timeout/,
-  java: /Unknown ?host|Connect(ion)? timed out|status code:? (401|429|50\d)/,
-  curl: /Could(n't| not) resolve host/,
-  general: /Connection refused|401 Unauthorized/,
-});
 
 export interface InstallerOptions {
   sandbox: Sandbox;
@@ -46,6 +36,7 @@ export interface InstallerOptions {
   mounts?: string[];
   /** Folders that stay hidden even if they are on the user's path. */
   hidden?: string[];
+  report?: ReportActivity | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -154,6 +145,7 @@ export class Installer {
   }
 
   private async execute(argv: string[], options: InstallOptions, needs: CommandNeeds): Promise<string | undefined> {
+    this.options.report?.(`installing: ${commandName(argv)}`);
     const grant = await this.settings.grant(needs.registries, needs.trusted, options.credentials ?? "none");
     const publicGrant = await this.settings.grant(needs.registries, [], "none");
     for (const secret of secretsIn(grant, publicGrant)) this.secrets.add(secret);
@@ -266,11 +258,11 @@ interface PreparedCommand extends CommandNeeds {
   stdout: Buffer[];
 }
 
-/** Whether an install failed because its last command could not reach a registry, or was refused. */
-export function wasOutage({ code, log }: Fault): boolean {
-  return code === "install-failed" && REGISTRY_OUTAGE.test(lastCommandIn(log));
-}
-
-function lastCommandIn(log: string): string {
-  return log.slice(log.lastIndexOf("\n$ ") + 1);
+/** The program and the plain words after it, as in "npm ci". No option is shown, since one may hold a credential. */
+function commandName(argv: string[]): string {
+  if (argv[0] === "/bin/sh") return "a shell command";
+  const [first = "", ...rest] = argv[0] === process.execPath ? argv.slice(1) : argv;
+  const words = rest[0] === "-m" ? rest.slice(1) : rest;
+  const end = words.findIndex((word) => !/^[a-z][a-z:-]*$/.test(word));
+  return [basename(first).replace(/(-cli)?\.[cm]?js$/, ""), ...words.slice(0, end < 0 ? undefined : end)].join(" ");
 }

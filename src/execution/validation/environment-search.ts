@@ -1,33 +1,22 @@
 import { fromFolder, pathsIn } from "../../common/folders.ts";
-import { hashData } from "../../common/hash.ts";
 import type { Environment, Install, Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
-import type { Ecosystem, InstallPlan, PlanRequest } from "../ecosystems/ecosystem.ts";
-import { type InstallOrigin, identityOf } from "../environments/environments.ts";
-import { wasOutage } from "../installs/installer.ts";
+import type { Ecosystem, PlanRequest } from "../ecosystems/ecosystem.ts";
+import { identityOf } from "../environments/environments.ts";
+import { wasOutage } from "../installs/install-log.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
 import { isConclusive } from "./conclusive.ts";
 import type { Drop } from "./drop.ts";
-import { explainBrokenEnvironment, explainUnsuitableChange } from "./explain.ts";
+import { explainBrokenEnvironment, explainNeededOmission, explainUnsuitableChange } from "./explain.ts";
 import type { TouchedProject } from "./inspect-change.ts";
+import { type InstallCandidate, InstallQueue } from "./install-queue.ts";
+import type { Loss } from "./known-losses.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import type { ValidationContext } from "./validation-context.ts";
 import { ValidationRun } from "./validation-run.ts";
 
-/** One way to install the project, which the search may try. */
-interface InstallCandidate {
-  plan: InstallPlan;
-  origin: InstallOrigin;
-  /**
-   * `own` is planned for the change itself, and `remedy` from the errors of an `own` candidate or of another remedy.
-   */
-  source: "neighbour" | "own" | "remedy";
-}
-
-/** No further remedies are planned once there have been this many. */
-const MOST_REMEDIES = 4;
 /** A test that compiles a program may be silent for this many times the usual limit. */
 const LONGER_SILENCE = 6;
 
@@ -41,20 +30,20 @@ export async function searchEnvironments(
   files: string[],
 ): Promise<ValidationRun> {
   const request = requestOf(search, project);
+  const queue = await InstallQueue.open(search, project, request);
+  search.prepared.testbed.knownLosses.refuseHopeless(queue.key, search.candidate.date);
   const builds = await buildsOf(project.ecosystem, request, pathsIn(project.root, search.inspection.source));
-  return new EnvironmentSearch(search, project, request, builds, files).run();
+  return new EnvironmentSearch(search, project, request, queue, builds, files).run();
 }
 
-/**
- * Installing costs far more than testing, so a neighbour's environment is tried first. The change's own install plans
- * follow in turn, each with the remedies for its errors right after it.
- */
+/** Tries the installs of its queue in turn, and runs the tests in each. */
 class EnvironmentSearch {
   private readonly runs: ValidationRun[] = [];
+  /** Runs whose tests may load a dependency that was left out. They can give no task. */
+  private readonly runsLackingOmitted: ValidationRun[] = [];
   /** The failed installs of the change's own candidates and of their remedies. */
   private readonly failedInstalls: Fault[] = [];
   private readonly testedRecipes = new Set<string>();
-  private remedyCount = 0;
   private hangSeconds: number;
   private hasTriedLongerSilence = false;
 
@@ -62,6 +51,7 @@ class EnvironmentSearch {
     private readonly search: ValidationContext,
     private readonly project: TouchedProject,
     private readonly request: PlanRequest,
+    private readonly queue: InstallQueue,
     /** The build steps to try, the likeliest first. Null is no step. */
     private readonly builds: (string | null)[],
     private readonly files: string[],
@@ -70,28 +60,45 @@ class EnvironmentSearch {
   }
 
   async run(): Promise<ValidationRun> {
-    let queue = await installCandidates(this.search, this.project);
+    const { queue } = this;
     let isSettled = false;
-    for (let candidate = queue.shift(); candidate; candidate = queue.shift()) {
+    let loss: Loss | undefined;
+    for (let candidate = queue.next(); candidate && !loss; candidate = queue.next()) {
       if (candidate.plan.lastResort && this.runs.some(({ passCount: passes }) => passes > 0)) continue;
       const errorLog = await this.tryCandidate(candidate);
       isSettled = await this.isBestRunConclusive();
       if (this.canStopAfter(candidate)) break;
+      loss = this.knownLoss();
       if (candidate.source === "neighbour") continue;
       // After a conclusive run, only a remedy for a failure can still show something new.
-      if (isSettled) queue = queue.filter(({ source }) => source === "remedy");
-      queue.unshift(...(await this.remediesFor(candidate, errorLog)));
+      if (isSettled) queue.keepOnly(({ source }) => source === "remedy");
+      await queue.addRemedies(candidate, errorLog);
     }
 
     const best = bestOf(this.runs);
-    if (!best || best.failToPassCount === 0) throw await this.explainFailure(isSettled);
-    best.fuller = this.withFullerBuild(best);
-    return best;
+    if (best?.failToPassCount) {
+      best.fuller = this.withFullerBuild(best);
+      return best;
+    }
+    if (loss && this.failedInstalls.length === 0) this.failedInstalls.push(...loss.failedInstalls);
+    const drop = await this.explainFailure(isSettled);
+    if (!loss && drop.cause === "environment") await this.noteLoss(drop);
+    throw drop;
+  }
+
+  /** An earlier search with the same manifests that met what this one has met, and tried every plan in vain. */
+  private knownLoss(): Loss | undefined {
+    const { knownLosses } = this.search.prepared.testbed;
+    const { date } = this.search.candidate;
+    const best = bestOf(this.runs) ?? this.runsLackingOmitted.at(-1);
+    if (!best || bestOf(this.runs)?.failToPassCount) return undefined;
+    return knownLosses.withLacks(this.queue.key, date, best.lacks);
   }
 
   /** Installs a candidate and runs the tests in it. Returns the log of what failed, or "" if nothing did. */
   private async tryCandidate(candidate: InstallCandidate): Promise<string> {
     const earlierRuns = this.runs.length;
+    const earlierLacking = this.runsLackingOmitted.length;
     try {
       const { testbed } = this.search.prepared;
       const recipe = await testbed.install(this.project.ecosystem, candidate.plan, candidate.origin);
@@ -99,9 +106,10 @@ class EnvironmentSearch {
     } catch (error) {
       if (!isFailedInstall(error)) throw error;
       if (candidate.source !== "neighbour") this.failedInstalls.push(error);
+      await this.queue.addOmission(candidate, error.log);
       return error.log;
     }
-    const best = bestOf(this.runs.slice(earlierRuns));
+    const best = bestOf(this.runs.slice(earlierRuns)) ?? this.runsLackingOmitted[earlierLacking];
     return best && !best.isClean ? best.log : "";
   }
 
@@ -156,7 +164,7 @@ class EnvironmentSearch {
   private async validate(environment: Environment, plan: TestPlan): Promise<ValidationRun> {
     const run = new ValidationRun(this.search.prepared, environment, plan);
     await run.runBothSides(bestOf(this.runs));
-    this.runs.push(run);
+    (run.missedOmission ? this.runsLackingOmitted : this.runs).push(run);
     return run;
   }
 
@@ -180,11 +188,22 @@ class EnvironmentSearch {
     return candidate.source !== "neighbour" || best.isCleanOffline;
   }
 
-  private async remediesFor({ plan, origin }: InstallCandidate, errorLog: string): Promise<InstallCandidate[]> {
-    if (!errorLog || this.remedyCount >= MOST_REMEDIES) return [];
-    const remedies = (await this.project.ecosystem.remedies?.(plan, errorLog, this.request)) ?? [];
-    this.remedyCount += remedies.length;
-    return remedies.map((remedy) => ({ plan: remedy, origin, source: "remedy" }));
+  /** Notes what no plan could remedy, unless an outage may have hidden the plan that can. */
+  private async noteLoss(drop: Drop): Promise<void> {
+    const { failedInstalls } = this;
+    const { change, date, settings } = this.search.candidate;
+    const lacking = this.runsLackingOmitted.at(-1);
+    const hasOmitted = lacking !== undefined || this.runs.some(({ environment }) => environment.recipe.omitted);
+    if (!hasOmitted && (this.runs.length === 0 || failedInstalls.some(wasOutage))) return;
+    const [first = [], ...others] = [...this.runs, ...this.runsLackingOmitted].map((run) => run.lacks);
+    const isEverywhere = (lack: string) => others.every((other) => other.includes(lack));
+    const lacks = [...new Set(first)].filter((lack) => lack !== undefined).filter(isEverywhere);
+    const isHopeless =
+      lacking !== undefined &&
+      this.runs.length === 0 &&
+      (await lacking.passesNothingOf(this.project.suite, settings.proof.quickSuiteSeconds));
+    const loss = { change, date, drop, lacks, isHopeless, failedInstalls };
+    this.search.prepared.testbed.knownLosses.add(this.queue.key, loss);
   }
 
   /** The same environment with the longest of the later build steps, in case the whole suite needs it. */
@@ -202,7 +221,12 @@ class EnvironmentSearch {
     // What went wrong in the change's own environment says more than what went wrong in a neighbour's.
     const ownRuns = this.runs.filter(({ environment }) => environment.recipe.commit === candidate.change);
     const ecosystem = this.project.ecosystem.name;
-    const drop = await explainBrokenEnvironment(bestOf(ownRuns) ?? best, this.failedInstalls, found.fixed, ecosystem);
+    const { failedInstalls } = this;
+    const lacking = this.runsLackingOmitted.at(-1);
+    const drop =
+      lacking && ownRuns.length === 0 && failedInstalls.length > 0
+        ? explainNeededOmission(lacking, failedInstalls, ecosystem)
+        : await explainBrokenEnvironment(bestOf(ownRuns) ?? best ?? lacking, failedInstalls, found.fixed, ecosystem);
     // The install that an outage interrupted may be the one that works.
     drop.isRecoverable ||= this.failedInstalls.some(wasOutage);
     return drop;
@@ -232,23 +256,6 @@ export function environmentOf({ settings, tag }: TestedChange, install: Install)
   return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
 }
 
-async function installCandidates(search: ValidationContext, project: TouchedProject): Promise<InstallCandidate[]> {
-  const { candidate, repository } = search;
-  const { ecosystem, root } = project;
-  const { neighbour, change, base } = candidate;
-  const request = requestOf(search, project);
-  const plans = await ecosystem.plans(request);
-  const own = plans.map((plan): InstallCandidate => ({ plan, origin: { commit: change, base, root }, source: "own" }));
-  if (!ecosystem.admits) return own;
-
-  const treeOf = async (commit: string) => (await repository.tree(commit)).within(root);
-  const trees = { tree: await treeOf(neighbour.change), base: await treeOf(neighbour.base) };
-  if (request.folders.some((folder) => pathsIn(folder, trees.tree.paths).length === 0)) return own;
-  const [neighbourPlan] = await ecosystem.plans({ ...request, ...trees, date: neighbour.date });
-  if (!neighbourPlan || hashData(neighbourPlan) === hashData(plans[0])) return own;
-  return [{ plan: neighbourPlan, origin: { commit: neighbour.change, root }, source: "neighbour" }, ...own];
-}
-
 /**
  * If the change moved to dependencies that the base commit does not allow, the base commit gets a recipe of its own.
  */
@@ -264,7 +271,11 @@ async function olderRecipe(
   if (!(await ecosystem.admits(recipe, tree, tree))) return undefined;
   const plans = await ecosystem.plans({ ...request, tree: base });
   const plan = plans.find(({ toolchain }) => toolchain === recipe.toolchain) ?? plans[0];
-  return plan && search.prepared.testbed.install(ecosystem, plan, { commit: search.candidate.base, root });
+  const omitted = recipe.omitted && { omitted: recipe.omitted };
+  const origin = { commit: search.candidate.base, root };
+  return (
+    plan && search.prepared.testbed.install(ecosystem, { ...plan, details: { ...plan.details, ...omitted } }, origin)
+  );
 }
 
 export function isFailedInstall(error: unknown): error is Fault {

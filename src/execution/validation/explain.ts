@@ -1,6 +1,8 @@
 import { firstLine } from "../../common/lines.ts";
+import { listSome } from "../../common/words.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { causeOfFailedInstall } from "../installs/install-causes.ts";
 import { anyOf } from "../patterns.ts";
 import { suggestServices } from "../services/suggest.ts";
 import { Drop } from "./drop.ts";
@@ -41,6 +43,10 @@ const ADVICE: [RegExp, (ecosystem: string) => string][] = [
   ],
 ];
 
+function adviceFor(text: string, ecosystem: string): string | undefined {
+  return ADVICE.find(([sign]) => sign.test(text))?.[1](ecosystem);
+}
+
 function logOf(best: ValidationRun | undefined, faults: Fault[]): string {
   const distinct = new Map(faults.map((fault) => [fault.message, `--- Install\n${fault.log}`]));
   return [best?.log, ...distinct.values()].filter(Boolean).join("\n");
@@ -60,6 +66,28 @@ export function explainUnsuitableChange(best: ValidationRun, faults: Fault[]): D
   return new Drop("no-failing-test", `The tests ${outcome}.${others}`, { log });
 }
 
+function explainFailedInstall(fault: Fault, ecosystem: string, log: string, more = ""): Drop {
+  const cause = fault.code === "install-failed" ? causeOfFailedInstall(fault.log, ecosystem) : undefined;
+  const cure =
+    fault.next ??
+    cause?.cure ??
+    adviceFor(fault.message, ecosystem) ??
+    "Read the install's log with `repotrial tasks`, and set environment.install to a command that works for that commit.";
+  const message = [cause?.problem, more, fault.message].filter(Boolean).join(" ");
+  return new Drop("install-failed", message, { log, cure });
+}
+
+/** Explains a change whose tests do not run without the dependencies that could not be installed. */
+export function explainNeededOmission(run: ValidationRun, faults: Fault[], ecosystem: string): Drop {
+  const lack = run.missedOmission ?? "";
+  const dependencyOf = ({ log }: Fault) => causeOfFailedInstall(log, ecosystem)?.dependency;
+  const isNamed = (name: string | undefined) => name && lack.toLowerCase().includes(name.toLowerCase());
+  const fault =
+    faults.find((one) => isNamed(dependencyOf(one))) ?? faults.find(({ code }) => code === "install-failed");
+  const more = `Without ${listSome(run.environment.recipe.omitted ?? [])}, the tests fail: ${lack}.`;
+  return explainFailedInstall((fault ?? faults[0]) as Fault, ecosystem, logOf(run, faults), more);
+}
+
 /** Explains why a project's tests did not run properly, from its best validation run and its failed installs. */
 export async function explainBrokenEnvironment(
   best: ValidationRun | undefined,
@@ -67,17 +95,12 @@ export async function explainBrokenEnvironment(
   tree: Tree,
   ecosystem: string,
 ): Promise<Drop> {
-  const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
+  // Leaving a dependency out has answered its failed installs.
+  const isAnswered = best?.environment.recipe.omitted !== undefined;
+  const fault = isAnswered ? undefined : (faults.find(({ code }) => code === "install-failed") ?? faults[0]);
   const log = logOf(best, faults);
-  const adviceFor = (text: string) => ADVICE.find(([sign]) => sign.test(text))?.[1](ecosystem);
   const isInstallToBlame = !best || (faults[0]?.code === "install-failed" && best.passCount === 0);
-  if (fault && isInstallToBlame) {
-    const cure =
-      fault.next ??
-      adviceFor(fault.message) ??
-      "Check that your package manager reaches its registry and can install that commit, or set environment.install.";
-    return new Drop("install-failed", fault.message, { log, cure });
-  }
+  if (fault && isInstallToBlame) return explainFailedInstall(fault, ecosystem, log);
 
   const problems = best?.problems ?? [];
   const describe = (problem = "") => `With the real fix: ${firstLine(problem).slice(0, 300)}`;
@@ -93,7 +116,7 @@ export async function explainBrokenEnvironment(
   }
   const untried = fault ? ` ${fault.message}` : "";
   const cure =
-    adviceFor(problems.join("\n")) ??
+    adviceFor(problems.join("\n"), ecosystem) ??
     "Read its log with `repotrial tasks`. Tests may need environment.variables or tests.args.";
   return new Drop("fails-with-fix", describe(problems[0]) + untried, { log, cure });
 }

@@ -24,6 +24,26 @@ export function needOf(failure: string): "network" | "service" | undefined {
   return undefined;
 }
 
+const NO_MODULE = /(No module named|Cannot find (module|package)|Failed to (resolve import|load url)) \S+/;
+
+/** The words in which a run says that its tests lack a module. A runner that cannot start may say so only in its log. */
+export function missingModuleIn(run: TestRun): string | undefined {
+  const log = run.withStatus("passed").length === 0 ? [run.log] : [];
+  return NO_MODULE.exec([...run.problems(), ...log].join("\n"))?.[0];
+}
+
+/**
+ * Each problem of a run, in words that are the same for any test with the same cause: what the environment lacks, or
+ * why no test could load. Undefined stands for a failure that may be the test's own.
+ */
+export function lacksOf(run: TestRun): (string | undefined)[] {
+  const lackIn = (failure: string) => needOf(failure) ?? NO_MODULE.exec(failure)?.[0];
+  if (run.results.size > 0) return run.problems().map(lackIn);
+  const messages = [run.cutShort ?? [], run.suiteErrors.map(({ message }) => message), run.errors].flat();
+  // A time limit says nothing of its cause.
+  return messages.map((message) => lackIn(message) ?? (run.slow ? undefined : message));
+}
+
 /** Whether a failure is caused by a missing file, which a build step may create. */
 export function lacksFile(failure: string): boolean {
   return /Cannot find (module|package)|Failed to (resolve|load url)|\bENOENT\b|no such file/i.test(failure);

@@ -6,7 +6,7 @@ import { filesByRunner } from "../runners/select-files.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../workspace/testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
-import { lacksFile, needOf } from "./needs.ts";
+import { lacksFile, lacksOf, missingModuleIn, needOf } from "./needs.ts";
 import { canOverrideExitStatus, plantTests, takeOutPlanted } from "./planted-tests.ts";
 
 /** A change that is ready to be run with its fix and without it. */
@@ -52,6 +52,17 @@ export class ValidationRun {
   /** What went wrong with the fix in place. */
   get problems(): string[] {
     return this.evidence.after[0]?.problems() ?? [];
+  }
+
+  /** Those problems in words that other changes can share, as `lacksOf` gives them. */
+  get lacks(): (string | undefined)[] {
+    return this.evidence.after.slice(0, 1).flatMap(lacksOf);
+  }
+
+  /** The sign that its tests may load a dependency that the install left out, if there is one. */
+  get missedOmission(): string | undefined {
+    const [withFix] = this.evidence.after;
+    return withFix && this.environment.recipe.omitted && !this.isClean ? missingModuleIn(withFix) : undefined;
   }
 
   get isClean(): boolean {
@@ -120,7 +131,7 @@ export class ValidationRun {
    */
   async addWholeSuite(suite: string[], seconds: number, toPlant: string[] = []): Promise<void> {
     const { plan, evidence } = this;
-    const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, runnerFiles]) => runnerFiles))];
+    const files = this.filesAmong(suite);
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
     const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
     // Starting up is most of a small run, so this overestimates. It only keeps very large suites from being tried.
@@ -165,6 +176,16 @@ export class ValidationRun {
     return fuller.failToPassCount >= this.failToPassCount ? fuller : undefined;
   }
 
+  /** Whether no test of the suite passes with the fix. False if that takes more than `seconds` to find out. */
+  async passesNothingOf(suite: string[], seconds: number): Promise<boolean> {
+    if (this.passCount > 0) return false;
+    const files = this.filesAmong(suite);
+    if (files.every((file) => this.evidence.after[0]?.files.includes(file))) return true;
+    if (seconds === 0) return false;
+    const run = await this.runPlan("after", { ...this.plan, files, timeoutSeconds: seconds });
+    return !run.slow && run.withStatus("passed").length === 0;
+  }
+
   /** Repeats the run with the fix as often as fits in `seconds`. A flaky pass-to-pass test shows in no other way. */
   async repeatWithin(seconds: number): Promise<void> {
     const secondsEach = this.evidence.after.at(-1)?.seconds ?? seconds;
@@ -184,6 +205,10 @@ export class ValidationRun {
     if (run.cutShort) return run.seconds >= plan.timeoutSeconds ? run : undefined;
     const keepsFailToPass = this.lists({ before, after: [...after, run] }).failToPass.length >= this.failToPassCount;
     return keepsFailToPass && run.errors.length + run.plantedNotFailed.length === 0 ? run : undefined;
+  }
+
+  private filesAmong(suite: string[]): string[] {
+    return [...new Set(filesByRunner(this.plan.invocations, suite).flatMap(([, files]) => files))];
   }
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {

@@ -1,10 +1,12 @@
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { listAt } from "../../common/json.ts";
+import { count } from "../../common/words.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { type Environment, IMAGE, type Install, installsOf, type Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import { named } from "../../domain/named.ts";
+import type { ReportActivity } from "../../domain/progress.ts";
 import type { Limits } from "../../domain/run.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
@@ -16,8 +18,9 @@ import type { Runner } from "../runners/runner.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Images, TaskImage } from "../sandboxes/containers/images.ts";
 import { type Sandbox, viewOf } from "../sandboxes/sandbox.ts";
+import type { KnownLosses } from "../validation/known-losses.ts";
 import type { SharedSuites } from "../validation/shared-suites.ts";
-import { SlowSuites } from "../validation/slow-suites.ts";
+import type { SlowSuites } from "../validation/slow-suites.ts";
 import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Shell } from "./shell.ts";
 import { type InstalledEnvironment, Workspace, type WorkspaceRequest } from "./workspace.ts";
@@ -31,13 +34,15 @@ export interface TestbedParts {
   sandbox: Sandbox;
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
-  slowSuites?: SlowSuites;
+  slowSuites: SlowSuites;
+  knownLosses: KnownLosses;
   sharedSuites: SharedSuites;
   /** If set, any use of an environment throws this error. */
   refusal?: Error | undefined;
   limits: Limits;
   /** Further host folders that every workspace may read. */
   mounts: string[];
+  report: ReportActivity;
   signal: AbortSignal | undefined;
 }
 
@@ -46,17 +51,19 @@ export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
   readonly slowSuites: SlowSuites;
+  readonly knownLosses: KnownLosses;
   readonly sharedSuites: SharedSuites;
   private readonly supplier: InstallResources;
   private builds: EarlierBuilds | undefined;
 
   constructor(private readonly parts: TestbedParts) {
-    const { ecosystems, runners, repository, blobs, complete } = parts;
+    const { ecosystems, runners, repository, blobs, complete, report } = parts;
     this.ecosystems = ecosystems;
     this.runners = runners;
-    this.slowSuites = parts.slowSuites ?? new SlowSuites();
+    this.slowSuites = parts.slowSuites;
+    this.knownLosses = parts.knownLosses;
     this.sharedSuites = parts.sharedSuites;
-    this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
+    this.supplier = { repository, blobs, complete, report, warm: (...args) => this.warm(...args) };
   }
 
   async install(ecosystem: Ecosystem, plan: InstallPlan, origin: InstallOrigin): Promise<Recipe> {
@@ -74,13 +81,18 @@ export class Testbed {
     if (environment?.recipe.ecosystem === IMAGE) {
       const { toolchain: name, details } = environment.recipe;
       const withheld = listAt(details, "withheld").map(String);
+      this.parts.report("getting its image ready");
       const ready = await this.images.forAgent({ name, workdir: String(details.workdir), withheld }, request.signal);
       return Workspace.open({ ...request, ready });
     }
     const installed: InstalledEnvironment[] = [];
     for (const install of environment ? installsOf(environment) : [])
       installed.push(await this.installedFor(install, editor, treeish));
-    return Workspace.open({ ...request, installed, environment });
+    const isBuilt = installed.some(({ build }) => build !== null);
+    this.parts.report(isBuilt ? "building the project" : "setting up a workspace");
+    const workspace = await Workspace.open({ ...request, installed, environment });
+    this.parts.report("working");
+    return workspace;
   }
 
   /** Whether tasks that have an image are to run in it. */
@@ -91,7 +103,9 @@ export class Testbed {
   /** A place to run commands on an image's own checkout, with the image's variables. */
   async inImage(image: TaskImage, flags: string[]): Promise<Pick<Shell, "box" | "exec"> & AsyncDisposable> {
     const { limits, signal } = this.parts;
+    this.parts.report("getting its image ready");
     const box = await this.images.forTests(image, flags, signal);
+    this.parts.report("running the tests in its image");
     return {
       box,
       exec: ({ seconds, ...command }) => box.exec({ ...command, env: {}, limits: { ...limits, seconds }, signal }),
@@ -119,8 +133,10 @@ export class Testbed {
       beforeSetUp: builds && ((next) => builds.handTo(side, next)),
     });
     try {
+      this.parts.report(`running ${count(plan.files.length, "test file")}`);
       return await runTests(workspace, this.runners, plan);
     } finally {
+      this.parts.report("working");
       await (builds ? builds.keep(side, workspace) : workspace[Symbol.asyncDispose]());
     }
   }
@@ -157,6 +173,7 @@ export class Testbed {
     sandbox: Sandbox,
   ): Promise<void> {
     if (!ecosystem.warm) return;
+    this.parts.report("compiling the dependencies");
     await using editor = await TreeEditor.open(this.parts.repository);
     const installed = [{ recipe, build: null, ecosystem, folder }];
     await using workspace = await Workspace.open({

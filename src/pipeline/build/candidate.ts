@@ -12,12 +12,12 @@
  */
 import { type Dropped, droppedByFault } from "../../domain/dropped.ts";
 import { Fault } from "../../domain/errors.ts";
+import type { TimedEvent } from "../../domain/transcript.ts";
 import type { BuildingKind, Candidate } from "../../kinds/building.ts";
 import type { Source } from "../../kinds/source.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import type { FallbackInput } from "../../settings/settings.ts";
 import { isRecoverable } from "../dispatcher.ts";
-import type { JobChannel } from "../jobs/job.ts";
 import { type ProofResult, proveJob } from "../jobs/prove-job.ts";
 import { isOutage } from "../outages.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
@@ -29,7 +29,7 @@ export interface BuildContext {
   /** The type of task that is being built. It knows how to prove and repair its own candidates. */
   kind: BuildingKind;
   /** Takes the events of a running proof, such as its calls to a model. */
-  onEvent: JobChannel["emit"];
+  onEvent(event: TimedEvent): void;
 }
 
 export interface CandidateOutcome {

@@ -69,7 +69,9 @@ async function runAgent(
   earlierKill: NodeJS.Signals | undefined,
 ): Promise<Work> {
   const kind = named(context.kinds, task.kind, "kind");
-  const tools = await context.tools({ repository: task.repository, isolation, limits });
+  const report = (text: string) => channel.emit({ type: "activity", text });
+  report("setting up");
+  const tools = await context.tools({ repository: task.repository, isolation, limits }, report);
   const { blobs } = tools;
   const scaffold = named(context.scaffolds, spec.scaffold, "agent");
   await using session = await openAgentSession(task, scaffold, spec, tools, {
@@ -103,6 +105,7 @@ async function runAgent(
   const revealedText = revealed ? `${await blobs.get(revealed)}` : "";
   if (earlierKill) emit({ type: "note", text: `The attempt starts again, since ${earlierKill} ended its first try.` });
 
+  report("the agent is working");
   const began = performance.now();
   const result = await session.agent
     .run(task.brief, {

@@ -1,8 +1,10 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Scaffold } from "../../agents/agent.ts";
+import { textAt } from "../../common/json.ts";
 import type { Budget } from "../../domain/budget.ts";
+import type { ReportActivity } from "../../domain/progress.ts";
 import type { AgentSpec, Isolation, Limits } from "../../domain/run.ts";
-import type { TimedEvent } from "../../domain/transcript.ts";
+import { TimedEvent } from "../../domain/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
 import type { Models } from "../../models/models.ts";
 import type { GoldPasses } from "./gold-passes.ts";
@@ -17,14 +19,21 @@ export interface JobContext {
   models: Models;
   goldPasses: GoldPasses;
   signal: AbortSignal;
-  tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Omit<Tools, "model">>;
+  tools(
+    place: { repository: string; isolation: Isolation; limits: Limits },
+    report: ReportActivity,
+  ): Promise<Omit<Tools, "model">>;
 }
+
+/** An event of a job's transcript, or what the job does from now on, which is only shown. */
+export const JobEvent = z.union([TimedEvent, z.object({ type: z.literal("activity"), text: z.string() })]);
+export type JobEvent = z.infer<typeof JobEvent>;
 
 /** A running job's connection to the command that asked for it. */
 export interface JobChannel {
   budget: Budget;
-  /** Takes each event of a transcript as it happens. */
-  emit(event: TimedEvent): void;
+  /** Takes each event as it happens. */
+  emit(event: JobEvent): void;
   /** If set, cached model replies are not used. A string names a round of `--fresh`, whose own replies are used. */
   fresh: boolean | string;
   /** The job spends its time waiting for a model, so it need not take the place of one that computes. */
@@ -46,4 +55,10 @@ export interface Job<Input, Result> {
   isDoubtful?(result: Result, input: Input): boolean;
   /** False for a result that may be different next time, and so is not kept. */
   shouldStore?(result: Result, input: Input): boolean;
+}
+
+/** Names a job for the user, as in "grade click-1a2b3c". */
+export function titleOf({ name }: { name: string }, input: unknown): string {
+  const subject = textAt(input, "task.id") || textAt(input, "candidate.id");
+  return `${name} ${subject}`.trim();
 }

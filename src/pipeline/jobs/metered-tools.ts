@@ -12,5 +12,7 @@ export async function meteredTools(
   const meter = new Meter(budget, (event) => emit({ ...event, at: new Date().toISOString() }));
   const use = { meter, fresh, secrets: new Secrets(), signal: context.signal };
   const model: Tools["model"] = (spec, sample = 1) => context.models.open(spec, { ...use, sample });
-  return { tools: { ...(await context.tools(place)), model }, meter };
+  const report = (text: string) => emit({ type: "activity", text });
+  report("working");
+  return { tools: { ...(await context.tools(place, report)), model }, meter };
 }

@@ -8,8 +8,8 @@ import { type ConfigTable, readJson, tableAt, textAt, valueAt } from "../../proj
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { collectModules } from "./collect-modules.ts";
-import { hasGitDependency, portableLock, redirectTarballs } from "./lock-files.ts";
-import { declaredDependencies, readManifest } from "./manifest.ts";
+import { hasGitDependency, portableLock, redirectTarballs, withoutPackages } from "./lock-files.ts";
+import { declaredDependencies, dependencyListsOf, readManifest } from "./manifest.ts";
 import { foldersWithModules } from "./node-modules.ts";
 import {
   installArguments,
@@ -33,10 +33,11 @@ export const NodePlan = z.object({
   only: z.array(z.string()),
   /** The versions of the project's own packages at the base commit. */
   releases: z.record(z.string(), z.string().nullable()),
+  omitted: z.array(z.string()).optional(),
 });
 export type NodePlan = z.infer<typeof NodePlan>;
 
-export const NodeRecipe = NodePlan.omit({ asOf: true }).extend({
+export const NodeRecipe = NodePlan.omit({ asOf: true, omitted: true }).extend({
   /** Whether the dependencies' own install scripts ran. */
   scripts: z.boolean(),
   /** Releases of the project that its tools depend on, and that stay in the environment for them. */
@@ -45,6 +46,9 @@ export const NodeRecipe = NodePlan.omit({ asOf: true }).extend({
   direct: z.record(z.string(), z.string()),
 });
 export type NodeRecipe = z.infer<typeof NodeRecipe>;
+
+/** The dependencies to add to the manifests, and those to take out. */
+type ManifestEdits = Pick<NodePlan, "packages" | "omitted">;
 
 /** These scripts would build the project, or set up a developer's checkout. */
 const OWN_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
@@ -59,15 +63,15 @@ export class NodeInstall {
     site.installer.show(...toolchainMounts(node));
   }
 
-  async resolve({ asOf, ...plan }: NodePlan): Promise<Resolution> {
-    const manifest = await this.prepareManifests(plan.packages);
+  async resolve({ asOf, omitted, ...plan }: NodePlan): Promise<Resolution> {
+    const manifest = await this.prepareManifests({ ...plan, omitted });
     const { lockFile } = plan.manager;
-    const committedLock = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
+    const committedLock = await this.committedLock(lockFile, omitted);
     const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
       const { packages, ownReleases } = await collectModules(this.site, plan.releases);
       const direct = await directVersions(this.site, plan.only.length > 0 ? plan.only : [""]);
       const details: NodeRecipe = { ...plan, scripts, ownReleases, direct };
-      return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
+      return { packages, details, omitted, ...(lock && { lock: portableLock(lockFile, lock) }) };
     };
     if (plan.command) await this.site.installer.runLine(plan.command, this.options(true));
     const needsNothing =
@@ -80,7 +84,7 @@ export class NodeInstall {
     const steps = [...frozen, { frozen: false, asOf }, ...(asOf ? [{ frozen: false, asOf: null }] : [])];
     for (const step of steps) {
       for (const scripts of [true, false]) {
-        if (!(await this.install(plan, { ...step, scripts, lock: committedLock }))) continue;
+        if (!(await this.install({ ...plan, omitted }, { ...step, scripts, lock: committedLock }))) continue;
         return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
       }
       if (this.site.installer.hadOutage) break;
@@ -88,9 +92,9 @@ export class NodeInstall {
     throw this.site.installer.failure();
   }
 
-  async replay(recipe: NodeRecipe, savedLock: string | undefined): Promise<string[]> {
-    await this.prepareManifests(recipe.packages);
-    const lock = savedLock ?? (await this.site.tree.text(recipe.manager.lockFile));
+  async replay(recipe: NodeRecipe & ManifestEdits, savedLock: string | undefined): Promise<string[]> {
+    await this.prepareManifests(recipe);
+    const lock = savedLock ?? (await this.committedLock(recipe.manager.lockFile, recipe.omitted));
     if (recipe.command) await this.site.installer.runLine(recipe.command, this.options(true));
     else if (lock && !(await this.install(recipe, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))) {
       throw this.site.installer.failure();
@@ -98,8 +102,15 @@ export class NodeInstall {
     return (await collectModules(this.site, recipe.releases)).packages;
   }
 
+  private async committedLock(file: string, omitted: string[] | undefined): Promise<string | undefined> {
+    const { tree } = this.site;
+    if (!tree.has(file)) return undefined;
+    const lock = await tree.text(file);
+    return omitted ? withoutPackages(lock, omitted) : lock;
+  }
+
   private async install(
-    { manager, only, packages }: Pick<NodePlan, "manager" | "only" | "packages">,
+    { manager, only, ...edits }: Pick<NodePlan, "manager" | "only"> & ManifestEdits,
     step: { frozen: boolean; asOf: string | null; scripts: boolean; lock: string | undefined },
   ): Promise<boolean> {
     const { checkout, installer } = this.site;
@@ -118,12 +129,15 @@ export class NodeInstall {
         await rm(join(checkout, manager.lockFile), { force: true });
         if (lock) await writeFile(join(checkout, manager.lockFile), lock);
         const download = [...argv, ...variant, ...(runsScriptsLater ? [noScriptsArgument(manager)] : [])];
-        if (!(await this.succeeds(download, step.scripts && !runsScriptsLater, "registries"))) continue;
+        if (!(await this.succeeds(download, step.scripts && !runsScriptsLater, "registries"))) {
+          if (installer.hadOutage) break;
+          continue;
+        }
         if (!runsScriptsLater || (await this.runScripts(manager, command, [...part, ...variant], step.frozen)))
           return true;
         // The scripts may have left settings or a plugin that the next download would run with its credentials.
         await this.site.renew?.();
-        await this.prepareManifests(packages);
+        await this.prepareManifests(edits);
       }
     }
     return false;
@@ -202,7 +216,7 @@ export class NodeInstall {
   }
 
   /** Removes from the checkout's manifests whatever would build the project or demand another package manager. */
-  private async prepareManifests(packages: string[]): Promise<ConfigTable> {
+  private async prepareManifests({ packages, omitted = [] }: ManifestEdits): Promise<ConfigTable> {
     const { tree, checkout } = this.site;
     const root = await readManifest(tree);
     const isMonorepo = "workspaces" in root || tree.has("pnpm-workspace.yaml");
@@ -221,6 +235,7 @@ export class NodeInstall {
         ([name, line]) => !OWN_SCRIPTS.includes(name) || /^(npx )?patch-package$/.test(`${line}`),
       );
       manifest.scripts = Object.fromEntries(kept);
+      for (const list of dependencyListsOf(manifest)) for (const name of omitted) delete list[name];
       if (path === "package.json" && packages.length > 0) {
         const added = packages.map((spec) => /^(.[^@]*)@?(.*)/.exec(spec)?.slice(1) ?? []);
         const versions = Object.fromEntries(added.map(([name, version]) => [name, version || "*"]));

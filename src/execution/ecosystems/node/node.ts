@@ -9,6 +9,7 @@ import { anyNameOf } from "../../patterns.ts";
 import { textAt } from "../../project-files/config-files.ts";
 import { jsonKey } from "../../project-files/config-sections.ts";
 import type { Ecosystem } from "../ecosystem.ts";
+import { scriptsOf } from "../manifests.ts";
 import { earlierDate, namedInRepository } from "../remedies.ts";
 import { Toolchains, toolchainMounts } from "../toolchains.ts";
 import { buildSteps } from "./build-steps.ts";
@@ -17,6 +18,7 @@ import { nodeLines, nodeSource } from "./interpreters.ts";
 import { linkModules } from "./link-modules.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { installedPackages } from "./node-modules.ts";
+import { withoutFailed } from "./omissions.ts";
 import { detectManager, leastNodeFor, managerFolder } from "./package-managers.ts";
 import { directNeeds, isLaterRelease, releasesOf } from "./releases.ts";
 import { homeOf, membersOf, neededMembers } from "./workspaces.ts";
@@ -45,6 +47,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     typeTests: /\.(test|spec)-d\.[cm]?tsx?$/,
     homeOf,
     sharesRunner: true,
+    withoutFailed,
 
     async plans({ tree, base, folders, date, settings }) {
       const manifest = await readManifest(tree);
@@ -57,6 +60,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         tree.paths
           .filter((path) => path === manager.lockFile || INSTALL_INPUTS.test(path))
           .map((path) => tree.id(path)),
+        ...(scriptsOf(settings.install, tree).scripts ?? []),
       ]);
       const needed = (await neededMembers(tree, folders)).map(({ folder }) => folder).sort();
       const hasDependencies = Object.keys(dependencies).length + members.length > 0;
@@ -103,7 +107,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
     async replay(recipe, lock, site) {
       const install = new NodeInstall(await toolchains.get(recipe.toolchain), site, cache);
-      return { packages: await install.replay(NodeRecipe.parse(recipe.details), lock) };
+      return { packages: await install.replay({ ...NodeRecipe.parse(recipe.details), omitted: recipe.omitted }, lock) };
     },
 
     async admits(recipe, tree, base) {
@@ -116,7 +120,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         return isLaterRelease(release.slice(separator + 1), releases[release.slice(0, separator)]);
       };
       const needs = await directNeeds(tree, only.length > 0 ? only : [""]);
-      return needs.every(isMet) && !ownReleases.some(isLater);
+      return needs.every((need) => recipe.omitted?.includes(need.name) || isMet(need)) && !ownReleases.some(isLater);
     },
 
     builds: buildSteps,

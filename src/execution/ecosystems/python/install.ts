@@ -12,7 +12,7 @@ import { runtimeRequirements } from "./dependencies.ts";
 import { minorOf } from "./interpreters.ts";
 import { type InstallRequest, type PackageManager, packageManager, pipInNewVenv } from "./package-manager.ts";
 import { type PythonProject, readProject } from "./project.ts";
-import { fromIndex, loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
+import { fromIndex, loosened, nameOrAddress, normalName, requiredExtras, requiredName } from "./requirement.ts";
 import { pathTo, siblingsOf } from "./siblings.ts";
 import { installedPins, uninstall } from "./site-packages.ts";
 import { backendVariables } from "./workspace-venv.ts";
@@ -27,6 +27,8 @@ export const PythonPlan = z.object({
   asOf: z.string().nullable(),
   installer: z.string().nullable(),
   command: z.string().nullable(),
+  /** Names of distributions, or the addresses of those without one. */
+  omitted: lines.optional(),
 });
 export type PythonPlan = z.infer<typeof PythonPlan>;
 
@@ -86,9 +88,11 @@ export class PythonInstall {
       // Until Python 3.12 every virtual environment had setuptools, and projects rely on it without saying so.
       const implied = minorOf(this.python.line) < 12 ? ["setuptools"] : [];
       const fromRegistry = (list: string[]) =>
-        list.filter(
-          (line) => requiredName(line) !== name && !siblings.has(requiredName(line)) && !line.includes("@ file:"),
-        );
+        list
+          .filter(
+            (line) => requiredName(line) !== name && !siblings.has(requiredName(line)) && !line.includes("@ file:"),
+          )
+          .filter((line) => !plan.omitted?.includes(nameOrAddress(line)));
       const request = {
         ...plan,
         requirements: fromRegistry([...requirements, ...implied]),
@@ -114,7 +118,7 @@ export class PythonInstall {
         [...usedSiblings].map(([siblingName, sibling]) => [siblingName, pathTo(tree, sibling)]),
       ),
     };
-    return { packages: await installedPins(this.folder("site")), details };
+    return { packages: await installedPins(this.folder("site")), details, omitted: plan.omitted };
   }
 
   async replay(packages: string[], details: z.infer<typeof PythonRecipe>): Promise<string[]> {
@@ -138,7 +142,7 @@ export class PythonInstall {
     siblings: PythonProject[],
   ): Promise<z.infer<typeof BackendAnswer>> {
     const requirements = [...new Set([project, ...siblings].flatMap(({ backend }) => backend?.requires ?? []))];
-    const request = { ...plan, constraints: [], requirements };
+    const request = { ...plan, constraints: [], requirements, omitted: undefined };
     if (!(await this.installWithFallbacks(request, "build"))) throw this.site.installer.failure();
     let declared = await this.inspect(project);
     const asked = [...declared.buildRequires];

@@ -16,6 +16,8 @@ export interface InstallRequest {
   indexOptions: string[];
   /** Leave out what was published later. */
   asOf: string | null;
+  /** With uv, these distributions are left out even where another one requires them. */
+  omitted?: string[] | undefined;
   /** Install just these, without looking at what they depend on. */
   exact?: boolean;
 }
@@ -44,11 +46,21 @@ async function withUv(uv: string, { python, cwd, installer }: ManagerContext): P
   return async (request, target) => {
     const dated = request.asOf ? ["--exclude-newer", request.asOf] : [];
     const args = ["--python", python.program, ...(compiles ? ["--compile-bytecode"] : []), "--no-sources", ...dated];
-    const argv = [uv, "pip", "install", ...args, ...(await commonArguments(request, target, cwd))];
+    const overrides = await overrideArguments(request, cwd);
+    const argv = [uv, "pip", "install", ...args, ...overrides, ...(await commonArguments(request, target, cwd))];
     if ((await installer.attempt(argv, { cwd, env, credentials: "registries" })) === undefined) return false;
     if (!compiles) await installer.attempt([python.program, "-I", "-m", "compileall", "-qq", target], { cwd });
     return true;
   };
+}
+
+/** Gives each omitted distribution a marker that never holds. */
+async function overrideArguments({ omitted = [] }: InstallRequest, cwd: string): Promise<string[]> {
+  const names = omitted.filter((name) => !name.includes("://"));
+  if (names.length === 0) return [];
+  const file = ".repotrial-overrides.txt";
+  await writeFile(join(cwd, file), names.map((name) => `${name} ; sys_platform == "never"`).join("\n"));
+  return ["--overrides", file];
 }
 
 async function withPip({ python, cwd, installer }: ManagerContext): Promise<PackageManager> {

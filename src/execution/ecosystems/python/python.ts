@@ -3,13 +3,14 @@ import { Fault } from "../../../domain/errors.ts";
 import { findProgram } from "../../../system/find-program.ts";
 import { pythonRegistries } from "../../installs/registries.ts";
 import type { Ecosystem } from "../ecosystem.ts";
+import { scriptsOf } from "../manifests.ts";
 import { Toolchains } from "../toolchains.ts";
 import { requirementsForTests, runtimeRequirements } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
-import { remedies } from "./remedies.ts";
-import { isMet, requiredName } from "./requirement.ts";
+import { remedies, withoutFailed } from "./remedies.ts";
+import { isMet, nameOrAddress, requiredName } from "./requirement.ts";
 import { homeOf, MANIFESTS, siblingsOf } from "./siblings.ts";
 import { pythonToolEcosystem } from "./tool.ts";
 import { attachVenv } from "./workspace-venv.ts";
@@ -26,7 +27,8 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     extensions: /\.pyi?$/,
     sections: [],
     homeOf,
-    remedies: remedies,
+    remedies,
+    withoutFailed,
 
     async plans({ tree, date, settings }) {
       const project = await readProject(tree);
@@ -49,7 +51,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
         };
         const trees = [tree, ...[...(await siblingsOf(tree)).values()].map((sibling) => sibling.tree)];
         const manifests = hashData(trees.map((projectTree) => MANIFESTS.map((path) => projectTree.id(path) ?? null)));
-        return { toolchain, details: { ...details, manifests } };
+        return { toolchain, details: { ...details, manifests, ...scriptsOf(settings.install, tree) } };
       };
       // The last resort is for a history whose dates are wrong, as those of an imported one can be.
       const [today = best] = chosen ? [chosen] : pythonLines(project.requiresPython, "9999", installed);
@@ -69,7 +71,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     },
 
     // No release of the project is ever left in a Python environment, so only its requirements matter.
-    async admits({ packages, details }, tree) {
+    async admits({ packages, details, omitted = [] }, tree) {
       const siblings = await siblingsOf(tree);
       const usedSiblings = PythonRecipe.parse(details).siblings;
       const projects = await Promise.all(
@@ -78,7 +80,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
       const isAvailable = (line: string) => {
         const name = requiredName(line);
         if (siblings.has(name)) return name in usedSiblings;
-        return line.includes("@ file:") || isMet(line, packages);
+        return line.includes("@ file:") || omitted.includes(nameOrAddress(line)) || isMet(line, packages);
       };
       return projects.flatMap(runtimeRequirements).every(isAvailable);
     },

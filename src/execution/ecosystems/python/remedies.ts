@@ -1,7 +1,9 @@
+import { causeOfFailedInstall } from "../../installs/install-causes.ts";
+import { lastCommandIn, wasOutageIn } from "../../installs/install-log.ts";
 import type { InstallPlan, PlanRequest } from "../ecosystem.ts";
-import { earlierDate, namedInRepository } from "../remedies.ts";
+import { earlierDate, isAddressIn, namedInRepository, omitting } from "../remedies.ts";
 import { PythonPlan } from "./install.ts";
-import { normalName, requiredName } from "./requirement.ts";
+import { nameOrAddress, normalName, requiredName } from "./requirement.ts";
 
 /**
  * The distributions of modules that tests often use without declaring them, or that have another name than the module.
@@ -61,4 +63,24 @@ export async function remedies(
 
   const asOf = INCOMPATIBLE_DEPENDENCY.test(output) && earlierDate(plan.asOf, date);
   return asOf ? [{ toolchain, details: { ...details, asOf } }] : [];
+}
+
+/** Where uv and pip name a distribution that comes from an address of its own. */
+const WITH_ADDRESS = /(?:Failed to download(?: and build)?\s+`|Collecting )([\w.-]+)\s*@/g;
+
+export async function withoutFailed(failed: InstallPlan, log: string): Promise<InstallPlan | undefined> {
+  const plan = PythonPlan.parse(failed.details);
+  if (plan.command) return undefined;
+  // A registry that is down is no reason to do without one of its packages.
+  const name = wasOutageIn(log)
+    ? unfetched(plan.requirements, lastCommandIn(log))
+    : causeOfFailedInstall(log, "python")?.dependency;
+  return omitting(failed, name ? [nameOrAddress(name)] : []);
+}
+
+/** The requirement whose own address could not be reached. pip goes through them in order, and stops at that one. */
+function unfetched(requirements: string[], output: string): string | undefined {
+  const fromLast = output.slice(Math.max(0, output.lastIndexOf("Collecting ")));
+  const named = [...fromLast.matchAll(WITH_ADDRESS)].at(-1)?.[1];
+  return named ?? requirements.find((line) => isAddressIn(fromLast, /\S*:\/\/\S+/.exec(line)?.[0] ?? ""));
 }

@@ -1,4 +1,5 @@
 import { satisfies, validRange } from "@renovatebot/pep440";
+import { withoutUserInfo } from "../../../system/redact.ts";
 
 /** A distribution's name in the one spelling that compares equal. */
 export function normalName(name: string): string {
@@ -40,6 +41,12 @@ export function fromIndex(requirement: string): string[] {
   if (!requirement.includes("://")) return [requirement];
   const name = /^[\w.-]+(\[[^\]]*\])?(?=\s*@)/.exec(requirement)?.[0] ?? /#egg=([\w.-]+)/.exec(requirement)?.[1];
   return name ? [name] : [];
+}
+
+/** The name of a line's distribution, or else its address without credentials. */
+export function nameOrAddress(requirement: string): string {
+  const [named] = fromIndex(requirement);
+  return named === undefined ? withoutUserInfo(requirement) : requiredName(named);
 }
 
 /** Poetry's `^1.2` and `~1.2` as standard specifiers. */

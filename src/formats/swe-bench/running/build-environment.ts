@@ -7,7 +7,7 @@ import { Fault } from "../../../domain/errors.ts";
 import type { Ecosystem, InstallPlan } from "../../../execution/ecosystems/ecosystem.ts";
 import { oldestLine } from "../../../execution/ecosystems/python/interpreters.ts";
 import { readProject } from "../../../execution/ecosystems/python/project.ts";
-import { wasOutage } from "../../../execution/installs/installer.ts";
+import { wasOutage } from "../../../execution/installs/install-log.ts";
 import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { gitLine } from "../../../repository/git.ts";
 import type { EnvironmentSettings } from "../../../settings/settings.ts";

@@ -3,7 +3,7 @@ import type { CheckResult } from "../../../domain/assessment.ts";
 import { type Environment, IMAGE, type Install, installsOf } from "../../../domain/environment.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Task } from "../../../domain/task.ts";
-import { wasOutage } from "../../../execution/installs/installer.ts";
+import { wasOutage } from "../../../execution/installs/install-log.ts";
 import { installLinter } from "../../../execution/linters/install-linters.ts";
 import type { LinterUse } from "../../../execution/linters/linter.ts";
 import type { Testbed } from "../../../execution/workspace/testbed.ts";

@@ -67,6 +67,7 @@ export async function makeTask(
     ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
     ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),
     ...new Set(validation.plan.invocations.map(({ runner }) => `runner:${runner}`)),
+    ...(installsOf(validation.environment).some(({ recipe }) => recipe.omitted) ? ["omits-dependencies"] : []),
     ...(changesDependencies ? ["changes-dependencies"] : []),
     `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
   ];

@@ -7,7 +7,7 @@ import { CommitId, hashData } from "../../../common/hash.ts";
 import { parseJson } from "../../../common/json.ts";
 import type { Environment } from "../../../domain/environment.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
-import { wasOutage } from "../../../execution/installs/installer.ts";
+import { wasOutage } from "../../../execution/installs/install-log.ts";
 import { detectTests, type TestedProject } from "../../../execution/runners/detect-tests.ts";
 import { readReport } from "../../../execution/runners/read-report.ts";
 import { runTests } from "../../../execution/runners/run-tests.ts";

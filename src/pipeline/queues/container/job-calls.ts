@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Budget, BudgetReservation } from "../../../domain/budget.ts";
-import type { TimedEvent } from "../../../domain/transcript.ts";
-import type { Job, JobChannel } from "../../jobs/job.ts";
+import type { Job, JobChannel, JobEvent } from "../../jobs/job.ts";
 import type { Peer } from "./peer.ts";
 
 /** A job on its way to the container, with what its channel holds as data. */
@@ -22,7 +21,7 @@ export class SentJobs {
   private budget: Budget | undefined;
 
   readonly handlers = {
-    emit: ({ id, event }: { id: string; event: TimedEvent }) => this.channels.get(id)?.emit(event),
+    emit: ({ id, event }: { id: string; event: JobEvent }) => this.channels.get(id)?.emit(event),
     hold: (request: HoldRequest) => this.hold(request),
     settle: ({ hold = "", cost }: { hold?: string | undefined; cost: number }) => {
       const reservation = this.holds.get(hold);

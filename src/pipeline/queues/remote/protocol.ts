@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Origin } from "../../../domain/benchmark.ts";
 import { asFault, Fault, UserError } from "../../../domain/errors.ts";
 import type { Isolation } from "../../../domain/run.ts";
-import { TimedEvent } from "../../../domain/transcript.ts";
 import type { ProjectImage } from "../../../execution/containers/project-image.ts";
 import type { Settings } from "../../../settings/settings.ts";
+import { JobEvent } from "../../jobs/job.ts";
 
 /** All coordinators add their jobs to this queue, and all workers take them from it. */
 export const JOB_QUEUE = "repotrial-jobs";
@@ -18,11 +18,11 @@ export const STOPPED = "worker-stopped";
 export const JobTicket = z.object({ callQueue: z.string(), version: z.string(), silenceSeconds: z.number() });
 export type JobTicket = z.infer<typeof JobTicket>;
 
-/** What a running job reports: an event of its transcript, or a cost with the hold on the budget that it settles. */
+/** What a running job reports: an event, or a cost with the hold on the budget that it settles. */
 export const Update = z.union([
   z.object({ id: z.string(), cost: z.number().min(0), hold: z.string().optional() }),
   // An unreadable event must not cost the job. The whole transcript comes with the result.
-  z.object({ id: z.string(), event: TimedEvent.optional().catch(undefined) }),
+  z.object({ id: z.string(), event: JobEvent.optional().catch(undefined) }),
 ]);
 export type Update = z.infer<typeof Update>;
 

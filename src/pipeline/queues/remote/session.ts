@@ -2,14 +2,12 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue } from "bullmq";
-import { textAt } from "../../../common/json.ts";
 import type { Budget } from "../../../domain/budget.ts";
 import { Fault, messageOf } from "../../../domain/errors.ts";
 import { named } from "../../../domain/named.ts";
 import type { Progress } from "../../../domain/progress.ts";
 import type { AgentSpec } from "../../../domain/run.ts";
-import type { TimedEvent } from "../../../domain/transcript.ts";
-import type { Job } from "../../jobs/job.ts";
+import { type Job, type JobEvent, titleOf } from "../../jobs/job.ts";
 import type { Queue as JobQueue } from "../queue.ts";
 import { CallClient } from "./calls.ts";
 import { ignore } from "./connect.ts";
@@ -134,14 +132,14 @@ export class Session {
       this.opened ??= open(order.terms, new Downloads(this.client), signal);
       const { queue, checkAgent } = await this.opened;
       if (agent) await checkAgent(agent, order.footprint);
-      const emit = (event: TimedEvent) => void this.updates.push({ id, event });
+      const emit = (event: JobEvent) => void this.updates.push({ id, event });
       const result = await queue.submit(job, input, {
         budget: this.budget(id, order.isLimited),
         emit,
         fresh: order.fresh,
       });
       signal.throwIfAborted();
-      const title = `${job.name} ${textAt(input, "task.id")}`.trim();
+      const title = titleOf(job, input);
       progress({ type: "note", text: `${title}: done in ${((performance.now() - began) / 1000).toFixed(1)} s` });
       this.counts.done++;
       return result;

@@ -22,6 +22,8 @@ export const Grade = z.object({
   /** A code for why it got that score. */
   reason: z.string(),
   counts: Counts,
+  /** The most that it could be worth, where the grader may have misread the submission. */
+  atMost: z.object({ score: z.number(), counts: Counts }).optional(),
   checks: z.array(Check),
   /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
   notes: z.array(z.string()),

@@ -9,14 +9,16 @@ import { resample } from "./statistics/resample.ts";
 
 export type Extreme = "worst" | "best";
 
-/** The scores that an agent lacks. */
+/** The scores that an agent lacks, or that are known only within bounds. */
 export interface MissingScores {
   countOn(tasks: Task[]): number;
+  /** How many of its scores may be too low, because the grader may have misread the submission. */
+  tooLowOn(tasks: Task[]): number;
   /** The agent's scores with each missing one set to an extreme. Undefined for a metric that has no extremes. */
   fill(extreme: Extreme, tasks: Task[]): AgentScores | undefined;
 }
 
-const NONE_MISSING: MissingScores = { countOn: () => 0, fill: () => undefined };
+const NONE_MISSING: MissingScores = { countOn: () => 0, tooLowOn: () => 0, fill: () => undefined };
 
 /** One agent's scores in a comparison. Attempts at a task are averaged. */
 export class AgentScores {
@@ -44,7 +46,8 @@ export class AgentScores {
 
   /** These scores, with each one that is missing on `tasks` set to `extreme`. */
   completed(extreme: Extreme, tasks: Task[]): AgentScores | undefined {
-    if (this.missing.countOn(tasks) === 0) return this;
+    const isRaised = extreme === "best" && this.missing.tooLowOn(tasks) > 0;
+    if (this.missing.countOn(tasks) === 0 && !isRaised) return this;
     return memo(this.filled, extreme + keyOf(tasks), () => this.missing.fill(extreme, tasks));
   }
 

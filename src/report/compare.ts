@@ -27,10 +27,12 @@ export interface Comparison extends Omit<PairTest, "spread">, PairProgress {
    * difference.
    */
   tasksNeeded: number | null;
-  /** Null where neither lacks a score on the tasks that they are compared on. */
+  /** Null where neither lacks a score, or has one that may be too low, on the tasks that they are compared on. */
   missing: {
     /** How many scores each lacks. */
     scores: [number, number];
+    /** How many of the scores of each may be too low. */
+    tooLow: [number, number];
     /** The least and the most that the difference would be with those scores. */
     low: number;
     high: number;
@@ -103,10 +105,11 @@ function allowForMissing(
   gradedP: number,
 ): Pick<Comparison, "p" | "missing"> {
   const scores: [number, number] = [first.missing.countOn(tasks), second.missing.countOn(tasks)];
-  if (sum(scores) === 0) return { p: gradedP, missing: null };
+  const tooLow: [number, number] = [first.missing.tooLowOn(tasks), second.missing.tooLowOn(tasks)];
+  if (sum([...scores, ...tooLow]) === 0) return { p: gradedP, missing: null };
   const ours = first.rangeOn(tasks, metric);
   const theirs = second.rangeOn(tasks, metric);
-  const missing = { scores, low: ours.low - theirs.high, high: ours.high - theirs.low, gradedP };
+  const missing = { scores, tooLow, low: ours.low - theirs.high, high: ours.high - theirs.low, gradedP };
   const worst = first.completed("worst", tasks);
   const best = second.completed("best", tasks);
   if (!worst || !best || missing.low < EPSILON) return { p: 1, missing };

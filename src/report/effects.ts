@@ -29,6 +29,7 @@ function pooled(name: string, cells: AgentScores[], tasks: Task[]): AgentScores 
   );
   const missingScores: MissingScores = {
     countOn: (subset) => sum(cells.map(({ missing }) => missing.countOn(subset))),
+    tooLowOn: (subset) => sum(cells.map(({ missing }) => missing.tooLowOn(subset))),
     fill(extreme, subset) {
       const filled = cells.flatMap((cell) => cell.completed(extreme, subset) ?? []);
       return filled.length === cells.length ? pooled(name, filled, subset) : undefined;

@@ -40,6 +40,10 @@ function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task
     return { outcome: "met", text: `${scores}, which is not under ${percent(floor)}.${coverage}` };
   if (!reaches(side.rangeOn(tried, metric).high))
     return { outcome: "missed", text: `${scores}, which is under ${percent(floor)}.${coverage}` };
+  if (side.missing.countOn(tasks) === 0) {
+    const tooLow = count(side.missing.tooLowOn(tasks), "score");
+    return unknown(`${scores}, and ${tooLow} that may be too low could lift it to ${percent(floor)}.`);
+  }
   const missing = count(side.missing.countOn(tasks), "missing score");
   const effect = reaches(score) ? "take it under" : "lift it to";
   return unknown(`${scores}, and ${missing} could ${effect} ${percent(floor)}.${coverage} ${RETRY}`);
@@ -118,8 +122,11 @@ function againstBaseline(
   // The test of an early look misses most drops, so its silence is no pass.
   if (comparison.isPartial && !comparison.significant)
     return unknown(`${tested} The run stopped before that was settled.`);
-  if (!worstCase || (isBehind(worstCase) && worstCase.significant))
+  if (!worstCase || (isBehind(worstCase) && worstCase.significant)) {
+    if (comparison.missing?.scores.every((lacking) => lacking === 0))
+      return unknown(`${gap}, and scores that may be too low leave open whether it is behind.`);
     return unknown(`${gap}, and the missing scores could show it to be behind. Running again retries them.`);
+  }
   if (!isBehind(comparison)) return { outcome: "met", text: tested };
   const drop = `It is ${pointsText(value)} behind on ${tasks} (p ${pText(comparison.adjustedP, "= ")}), which may be chance`;
   const text = `${report.label} is not shown to be worse than ${other}. ${drop}: about ${comparison.tasksNeeded} tasks would tell.`;

@@ -73,12 +73,19 @@ export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: 
     ({ task }) => task,
   );
   const missingOn = (task: Task) => (triedTasks(run).has(task) ? (missing.get(task)?.length ?? 0) : 1);
+  const canRise = ({ grade: { atMost, counts } }: Scored) =>
+    atMost !== undefined && metric.value(atMost.counts) > metric.value(counts);
+  const tooLow = groupBy(scored.filter(canRise), ({ task }) => task);
   const missingScores: MissingScores = {
     countOn: (tasks) => sum(tasks.map(missingOn)),
+    tooLowOn: (tasks) => sum(tasks.map((task) => tooLow.get(task)?.length ?? 0)),
     fill(extreme, tasks) {
       if (!metric.extremes) return undefined;
       const seen = distinctCounts([run, ...peers]);
-      const filled: CountedAttempt[] = [...scored];
+      const filled: CountedAttempt[] = scored.map(({ task, grade }) => ({
+        task,
+        grade: extreme === "best" ? (grade.atMost ?? grade) : grade,
+      }));
       for (const task of tasks.filter((candidate) => missingOn(candidate) > 0)) {
         const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
         filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));

@@ -67,16 +67,22 @@ const rounded = (tasks: number) => Number(tasks.toPrecision(2));
 
 function missingText({ missing, significant }: RunComparison, first: string, second: string): string | false {
   if (!missing) return false;
-  const lacks = [first, second].flatMap((label, side) => {
-    const scores = missing.scores[side] as number;
-    return scores > 0 ? `${label} lacks ${count(scores, "score")}` : [];
+  const doubts = [first, second].flatMap((label, side) => {
+    const lacking = missing.scores[side] as number;
+    const tooLow = missing.tooLow[side] as number;
+    return [
+      ...(lacking > 0 ? [`${label} lacks ${count(lacking, "score")}`] : []),
+      ...(tooLow > 0 ? [`${label} has ${count(tooLow, "score")} that may be too low`] : []),
+    ];
   });
-  const them = sum(missing.scores) === 1 ? "it" : "them";
-  if (significant)
-    return `${lacks.join(" and ")}, and the lead holds in the worst case, at ${pointsText(missing.low)}.`;
-  if (missing.low > EPSILON)
-    return `${lacks.join(" and ")}. In the worst case the lead is only ${pointsText(missing.low)}, which may be chance. ${RETRY}`;
-  return `${lacks.join(" and ")}, and with ${them} the gap could be from ${signedPoints(missing.low)} to ${signedPoints(missing.high)} points. ${RETRY}`;
+  const cause = doubts.join(" and ");
+  if (significant) return `${cause}, and the lead holds in the worst case, at ${pointsText(missing.low)}.`;
+  const them = sum([...missing.scores, ...missing.tooLow]) === 1 ? "it" : "them";
+  const effect =
+    missing.low > EPSILON
+      ? `${cause}. In the worst case the lead is only ${pointsText(missing.low)}, which may be chance.`
+      : `${cause}, and with ${them} the gap could be from ${signedPoints(missing.low)} to ${signedPoints(missing.high)} points.`;
+  return sentences(effect, sum(missing.scores) > 0 && RETRY);
 }
 
 function costText(first: NamedRun, second: NamedRun): string {

@@ -64,7 +64,7 @@ const placeOf = (rankedRun: RankedRun, { ranked }: RankedBenchmark) =>
 function isInDoubt(rankedRun: RankedRun, ranking: RankedBenchmark): boolean {
   const others = ranking.ranked.filter((other) => other !== rankedRun);
   const couldSwap = (other: RankedRun) =>
-    rankedRun.missing + other.missing > 0 &&
+    [rankedRun, other].some(({ missing, low, high }) => missing > 0 || high > low + EPSILON) &&
     other.high > rankedRun.low - EPSILON &&
     rankedRun.high > other.low - EPSILON;
   if (others.some(couldSwap)) return true;

@@ -21,6 +21,11 @@ const KEY = {
   wanted: [item("src/app.py", "App.start_up", 100, "repository", ["inner"]), item("src/cli.py", "load", 200, "file")],
   given: [item("src/app.py", "subject", 10)],
 };
+const codeWith = (...names) => ({
+  named: (name) => (names.includes(name) ? [item("src/cli.py", name, 200)] : []),
+  calleesOf: () => [],
+  callersOf: () => [],
+});
 const scoreOf = (answer, key = KEY) => overlap(key, answer).score;
 
 describe("an exact answer", () => {
@@ -131,7 +136,7 @@ describe("sentences in an answer", () => {
     "These stay unchanged:\n- src/cli.py::other\n- src/cli.py::more",
   ])("cost nothing after the list: %j", (note) => expect(scoreOf(`${LIST}\n\n${note}`)).toBe(1));
 
-  const isFunction = (name) => ["start_up", "load", "other", "subject"].includes(name);
+  const code = codeWith("start_up", "load", "other", "subject");
   test.each([
     ["It is called by `App.start_up` (src/app.py:102) and by `load` in src/cli.py.", 1],
     ["Answer: The two are `App.start_up` and `load` in `src/cli.py`. `other` does not call it.", 1],
@@ -140,7 +145,7 @@ describe("sentences in an answer", () => {
     ["It is called by `App.start_up`, by `other` and by `load` in src/cli.py.", 0.8],
     ["Neither `App.start_up` nor `cli.load` calls it.", 0],
   ])("are the answer where there is no list: %j", (answer, score) =>
-    expect(overlap(KEY, answer, isFunction).score).toBeCloseTo(score),
+    expect(overlap(KEY, answer, code).score).toBeCloseTo(score),
   );
 });
 
@@ -203,7 +208,7 @@ test.each([
 ])("a definition is given by its lines or its name: %j", (answer, score) => {
   const definition = { ...item("config.py", "--tries", 40, "file", ["max_tries"]), isDefinition: true };
   const key = { wanted: [definition, item("a.py", "check", 1)], given: [] };
-  expect(overlap(key, answer, (name) => name === "check").score).toBeCloseTo(score);
+  expect(overlap(key, answer, codeWith("check")).score).toBeCloseTo(score);
 });
 
 describe("citations", () => {

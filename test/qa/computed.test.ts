@@ -120,6 +120,36 @@ ${more}`,
     expect(await answersWith("    assert weight < limit and c\n")).toEqual([]);
   });
 
+  test("a function that gets a setting inside a local value costs nothing", async () => {
+    const answers = await answersOf(
+      repoWith({
+        "config.py": "ZIP_TOOL = 'zip'\n",
+        "launch.py": "def launch(command):\n    print(command[0])\ndef tidy():\n    pass\n",
+        "pack.py": `from config import ZIP_TOOL
+from launch import launch, tidy
+def pack(name):
+    command = (ZIP_TOOL, "-r")
+    command += (name,)
+    print("Packing")
+    tidy()
+    launch(command)\n`,
+      }),
+    );
+    expect(ofSort(answers, "setting")).toEqual([["setting", "launch", ["config.py:1", "pack.py::pack"]]]);
+  });
+
+  test("a past change's logic is not in the method that words its error", async () => {
+    const files = (words, check) => ({
+      "rules.py": `class TooHeavy(ValueError):\n    def text(self):\n${words}        return self\ndef admit(order):\n${check}    return order\n`,
+    });
+    const repo = repoWith(files("", ""));
+    repo.commit(
+      "Refuse a parcel whose weight is over the limit",
+      files("        self.note = weight + over + limit\n", "    assert parcel.weight < limit\n"),
+    );
+    expect(await answersOf(repo)).toEqual([["history", "TooHeavy.text", ["rules.py::admit"]]]);
+  });
+
   test("a variable is followed through its getter, and a route to its handler", async () => {
     const keys = await keysIn({
       "config.go": `package app

@@ -1,12 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { overlap } from "../../src/kinds/qa/judging/overlap.ts";
-import { KEYS, namesIn, RIGHT, WRONG } from "../support/prose-answers.ts";
+import { codeOf, KEYS, RIGHT, WRONG } from "../support/prose-answers.ts";
 
-function scoreOf(question, answer) {
-  const names = namesIn(question === "implementations");
-  return overlap(KEYS[question], answer, (name) => names.has(name) || name.startsWith("other_")).score;
-}
+const scoreOf = (question, answer) => overlap(KEYS[question], answer, codeOf(question === "implementations")).score;
 
 describe.each(Object.keys(KEYS))("the question %s", (question) => {
   test.each(RIGHT[question])("is answered by %j", (answer) => expect(scoreOf(question, answer)).toBe(1));

@@ -33,8 +33,28 @@ const definition = (path, line, name, aliases = []) => ({
   isDefinition: true,
 });
 
-export const namesIn = (isType) =>
-  new Set(ITEMS.filter(({ path }) => path.includes("stores") === isType).map(({ name }) => name.split(".").at(-1)));
+const CALLS = {
+  "Cart.checkout": ["total", "place_order"],
+  "Cart.total": ["price_of", "render"],
+  price_of: ["lookup_rate", "apply_discount"],
+  apply_discount: ["round_cents"],
+  "Client.send": ["_backoff", "close"],
+  run: ["send"],
+};
+const lastPart = (name) => name.split(".").at(-1);
+
+/** What the index would tell of the project. It also has any number of functions named `other_…`. */
+export const codeOf = (isType) => ({
+  named: (name) =>
+    name.startsWith("other_")
+      ? [{ path: "shop/other.py", startLine: 1, endLine: 2 }]
+      : ITEMS.filter((item) => item.path.includes("stores") === isType && lastPart(item.name) === name),
+  calleesOf: ({ name }) => CALLS[name] ?? [],
+  callersOf: ({ name }) =>
+    Object.keys(CALLS)
+      .filter((caller) => CALLS[caller].includes(lastPart(name)))
+      .map(lastPart),
+});
 
 const outcome = (is, text) => ({
   sort: "outcome",
@@ -49,6 +69,7 @@ export const KEYS = {
     wanted: items("Cart.total", "price_of", "apply_discount"),
     given: items("Cart.checkout", "round_cents"),
   },
+  sending: { sort: "flow", wanted: items("Client.send", "Client._backoff"), given: items("Mailer.send") },
   making: { sort: "flow", wanted: items("place_order", "Order.__init__"), given: items("Cart.checkout", "validate") },
   raises: outcome("error-type", "EmptyOrder"),
   fails: outcome("error-message", "an order must not be empty"),
@@ -82,6 +103,11 @@ const DECIDER = "Answer:\nshop/orders.py::validate";
 /** These must get full marks. */
 export const RIGHT = {
   flow: [
+    "The test calls `checkout`, having stubbed `validate`. `Cart.total` calls `price_of`, which calls `apply_discount`.",
+    "`Cart.total` calls `price_of`, which calls `apply_discount`. `validate` has returned by then, so it is not part of the chain.",
+    "`Cart.total` calls `price_of`. That gets a rate from `lookup_rate` and, with it in hand, calls `apply_discount`.",
+    "`Cart.total` calls `price_of`, which calls `apply_discount` on the first run (shop/pricing.py:27).",
+    "`Cart.total` calls `price_of`, which calls `apply_discount`. The `validate` step is never reached.",
     "`Cart.checkout` (shop/cart.py:60) first asks `Cart.total` (shop/cart.py:40-54) for the sum. That loops over the items and calls `price_of` (shop/pricing.py:22), which hands the price to `apply_discount` (shop/pricing.py:45), and finally `round_cents` runs.",
     "Cart.checkout calls Cart.total, which calls price_of, which calls apply_discount, which calls round_cents.",
     "checkout() calls total(), and total() calls price_of(). From there the call goes to apply_discount().",
@@ -123,13 +149,19 @@ export const RIGHT = {
     "It goes through `Cart.total`, `price_of`, and `apply_discount`. (`lookup_rate` is also called by `price_of`, but it returns before the discount and so is a side call.)",
     "## Answer\n\nThe call passes through `Cart.total`, `price_of` and `apply_discount`.\n\n## Explanation\n\nThe test builds the cart through `Cart.add`.",
   ],
+  sending: [
+    "`send` (shop/mail.py:25) gets a client. The client's own `send` waits in `_backoff` (shop/client.py:44).",
+    "It goes to `Client.send`. After a failure, `send` calls `_backoff`.",
+  ],
   making: [
+    "`checkout` calls `place_order` (shop/cart.py:66). The constructor then calls `validate` (shop/orders.py:25).",
     "`Cart.checkout` calls `place_order`, which builds an `Order`, and its constructor calls `validate`.",
     "It goes through `place_order` and then `Order.__init__`, which runs `validate`.",
     "The `Order` is made further down: `Cart.checkout` calls `place_order`, and that calls `Order.__init__`.",
     "Answer:\nshop/orders.py::place_order\nshop/orders.py::Order()",
   ],
   raises: [
+    "The result is `EmptyOrder`. The cart calls `place_order`, and so on to `validate`, which sees no items.",
     "It raises `EmptyOrder`. The problem is detected by `validate` (shop/orders.py:80-94).",
     "The cart has no items, and `validate` raises `EmptyOrder` at shop/orders.py:83.",
     "`validate` sees that the order has no items and raises `EmptyOrder`.",
@@ -207,6 +239,9 @@ export const RIGHT = {
     "It's registered at `shop/routes.py:25`, right after the route for `list_orders`. The handler is `show_order` (`shop/views.py:20`).",
   ],
   history: [
+    "It is all in `apply_discount` and `lookup_rate`. `validate` is a separate check.",
+    "`apply_discount` clamps the price and gives it to `round_cents`. `lookup_rate` falls back.",
+    "`apply_discount` clamps. `lookup_rate` falls back. `Cart.total` only calls them. `render` is just a formatter.",
     "The edit would go into `apply_discount` and `lookup_rate`, both in shop/pricing.py. `Cart.total` was touched only in passing.",
     "The logic lives in `apply_discount` (shop/pricing.py:40-54), which makes sure that the price is never negative, and in `lookup_rate`, which no longer caches.",
     "`apply_discount` no longer lets the price go negative, and `lookup_rate` does not cache failures any more. Those two hold the logic.",
@@ -249,7 +284,11 @@ export const RIGHT = {
 
 /** These have a fault, and each the score that it leaves. */
 export const WRONG = {
+  sending: [["It goes to `send` (shop/mail.py:25), which calls `_backoff`.", 2 / 3]],
+  making: [["`checkout` calls `place_order`, and the constructor calls `validate` (shop/client.py:25).", 2 / 3]],
   flow: [
+    ["`Cart.total` calls `price_of`, which calls `lookup_rate`. That calls `apply_discount`.", 6 / 7],
+    ["`Cart.total` calls `price_of`. That goes by way of `validate` and calls `apply_discount`.", 6 / 7],
     ["`Cart.total` calls `apply_discount`, which calls `price_of`.", 2 / 3],
     ["`Cart.total` calls `price_of`, which calls `lookup_rate`, and that calls `apply_discount`.", 6 / 7],
     ["`Cart.total` calls `apply_discount` directly, without going through `price_of`.", 0.8],

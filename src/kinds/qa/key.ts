@@ -48,6 +48,7 @@ export const QaKey = z.object({
   needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),
 });
 export type QaKey = z.infer<typeof QaKey>;
+export type Exact = NonNullable<QaKey["exact"]>;
 
 export const Answer = z.object({
   answer: z.string(),

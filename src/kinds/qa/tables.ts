@@ -119,19 +119,19 @@ function tokens(runs: ScoredRun[]): Table {
 
 function caveats(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const remark = (holds: (verdict: AnswerVerdict) => unknown, before: string, after: string) => {
-      const number = scored.map(verdictOf).filter(holds).length;
+    const remark = (holds: (attempt: Scored) => unknown, before: string, after: string) => {
+      const number = scored.filter(holds).length;
       return number > 0 ? { agent, caveat: `${before} in ${number} of ${scored.length} attempts. ${after}` } : [];
     };
     return [
-      remark(({ flaw }) => flaw === "empty", "gave no answer", "Each has the lowest score."),
+      remark((attempt) => verdictOf(attempt).flaw === "empty", "gave no answer", "Each has the lowest score."),
       remark(
-        ({ flaw }) => flaw === "no-list",
-        "gave no list after `Answer:`",
-        "The functions that such an answer names count as its list.",
+        ({ grade }) => grade.atMost,
+        "gave no list after `Answer:` and lost points",
+        "Prose can be misread, so those scores may be too low.",
       ),
       remark(
-        ({ isUnchecked }) => isUnchecked,
+        (attempt) => verdictOf(attempt).isUnchecked,
         "had citations that were not checked",
         "The repository could not be fetched.",
       ),

@@ -19,9 +19,10 @@ function findingText({ significant, difference, missing, p, isCircular }: Compar
   if (Math.max(difference.low ?? 0, missing?.low ?? 0) <= 0) return "cannot tell";
   if (isCircular) return "cannot tell until the run is finished";
   if (p < ALPHA) return "cannot tell, among so many pairs";
-  return missing && missing.gradedP < ALPHA
+  if (!missing || missing.gradedP >= ALPHA) return "cannot tell from so few tasks";
+  return missing.scores.some((lacking) => lacking > 0)
     ? "cannot tell without the missing scores"
-    : "cannot tell from so few tasks";
+    : "cannot tell, as scores may be too low";
 }
 
 function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {

@@ -81,6 +81,11 @@ export async function* history(source: Source, index: CodeIndex, limit: number):
   }
 }
 
+function isPartOfError({ parent, fullName }: Element): boolean {
+  const holders = [...fullName.split(".").slice(0, -1), ...(parent?.definition.bases ?? [])];
+  return holders.some((name) => /(Error|Exception)$/.test(name)) || (parent !== undefined && isPartOfError(parent));
+}
+
 async function questionOf(
   index: CodeIndex,
   change: Change,
@@ -140,12 +145,14 @@ async function questionOf(
   if (wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, "")))) return undefined;
   const question = `The behaviour that this past change brought in is to be revised. Where would that edit go: which functions hold the logic that the change added? Leave out those that it touched only in passing. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
   const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));
+  // The logic is where an error is raised. The error's own methods only word it.
+  const logic = wanted.filter((element) => !isPartOfError(element));
   return {
     type: "history",
     question,
-    wanted,
+    wanted: logic.length > 0 ? logic : wanted,
     given: [],
-    optional,
+    optional: [...optional, ...wanted],
     words: [...new Set(names)],
     depth: 0,
   };

@@ -19,7 +19,7 @@ export interface Mention {
   isBare: boolean;
   /** The last name of the function of which it is a whole argument. */
   passedTo: string | undefined;
-  /** The last names of all the functions in whose arguments it stands. */
+  /** The last names of all the functions in whose arguments it stands, itself or as part of a local variable. */
   within: string[];
   /** The member or key that it is stored under, perhaps negated or with a default, and the function that this is an argument of. */
   copiedTo: { name: string; callee: string | undefined } | undefined;
@@ -77,9 +77,6 @@ function mentionOf(node: Node, file: CodeFile): Mention {
     whole = whole.parent;
   const holder = whole.parent as Node;
   const value = carrierOf(whole);
-  const enclosing: Node[] = [];
-  for (let outer = whole.parent; outer && !/statement|block/.test(outer.type); outer = outer.parent)
-    enclosing.push(outer);
   return {
     name,
     file,
@@ -88,8 +85,27 @@ function mentionOf(node: Node, file: CodeFile): Mention {
     isBare: node.type === "identifier" && node.parent?.childForFieldName("attribute")?.equals(node) !== true,
     copiedTo: copyOf(value),
     passedTo: isString(whole) ? undefined : calleeOf(value.parent),
-    within: enclosing.flatMap((outer) => calleeOf(outer) ?? []),
+    within: [whole, ...usesOfLocal(whole)].flatMap(enclosingOf).flatMap((outer) => calleeOf(outer) ?? []),
   };
+}
+
+/** The expressions around a node, up to its statement. */
+function enclosingOf(node: Node): Node[] {
+  const enclosing: Node[] = [];
+  for (let outer = node.parent; outer && !/(?<!assignment_)statement|block/.test(outer.type); outer = outer.parent)
+    enclosing.push(outer);
+  return enclosing;
+}
+
+/** The later uses of the local variable that a value goes into, as it does in `args = (value, "-v")`. */
+function usesOfLocal(value: Node): Node[] {
+  const binding = enclosingOf(value).findLast(({ type }) => BINDING.test(type));
+  const local = binding?.firstNamedChild;
+  if (!binding || !local || local.endIndex > value.startIndex || !/^\w+$/.test(local.text)) return [];
+  let scope = binding.parent;
+  while (scope && !/function|method|^func_/.test(scope.type)) scope = scope.parent;
+  const names = scope?.descendantsOfType("identifier", binding.endPosition, scope.endPosition) ?? [];
+  return names.filter(({ text }) => text === local.text);
 }
 
 /** For a list of arguments, the last name of the function that gets them. */

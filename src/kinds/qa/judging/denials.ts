@@ -49,10 +49,10 @@ const IRRELEVANT = [
   String.raw`\b(?:un(?:affected|changed|related|touched)|skipped|bypassed|(?:left|ruled) out|excluded|omitted)${CLAUSE_END}`,
   String.raw`\b(?:(?:only )?(?:touched|changed|edited) (?:only )?in passing|(?:fine|stays?) as (?:it is|is|they are))`,
 ];
-const HANDING_ON = String.raw`\b(?:only|merely|just|simply) (?:stor|hand(?!l)|pass|forward|cop[iy]|propagat|relay|delegat|wrap|re-?rais)\w*`;
+const HANDING_ON = String.raw`\b(?:only|merely|just|simply) (?:an? |call|assembl|stor|hand(?!l)|pass|forward|cop[iy]|propagat|relay|delegat|wrap|re-?rais)\w*`;
 const AUXILIARY =
   "is|are|was|were|do(?:es)?|did|will|would|can|needs?|ha(?:s|ve)|it|they|itself|also|both|all|really|therefore|stays?|remains?";
-const TO_PREDICATE = String.raw`(?:,? which| ?[,:(—–-]|[^§.;\n]{1,80} (?:but|and(?= is)))?(?: ?(?:${AUXILIARY})){0,3} ?`;
+const TO_PREDICATE = String.raw`(?:,? which| ?[,:(—–-]|[^§.;\n]{1,80} (?:but|so|and(?= is)))?(?: ?(?:${AUXILIARY})){0,3} ?`;
 const LEAVING_OUT = [
   String.raw`\b(?:left out|leave out|leaving out|exclud(?:e|ed|ing)|omit(?:ted)?) (${TERMS})`,
   `touched (${TERMS}),? (?:but )?only in passing`,
@@ -71,7 +71,7 @@ export function deniedIn(shape: string): Set<number> {
 export function dismissedIn(shape: string, setsAsideHandingOn: boolean): Set<number> {
   const dismissal = dismissalOf(setsAsideHandingOn);
   const patterns = [
-    `${TERMS}(?=${TO_PREDICATE}(?:${dismissal}))`,
+    `${TERMS}(?=(?: [a-z]+(?= is | are ))?${TO_PREDICATE}(?:${dismissal}))`,
     String.raw`(?<=^|\n|\. )[^§.,:\n]{0,40}(?:${dismissal})[^§.,:\n]{0,40}: ${TERMS}`,
     ...LEAVING_OUT,
   ];

@@ -8,12 +8,12 @@ import { type Metric, share, sum } from "../../../domain/metric.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
-import { elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import { createAsk, promptsOf } from "../../ask-model.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Answer, QaKey } from "../key.ts";
 import { askedQuestion } from "../question.ts";
 import { checkCitations, citationsIn, citationText } from "./citations.ts";
+import { codebaseOf } from "./codebase.ts";
 import {
   anonymize,
   DIMENSIONS,
@@ -26,7 +26,6 @@ import {
 } from "./model-judge.ts";
 import { overlap } from "./overlap.ts";
 import { partsOf } from "./read-answer.ts";
-import { asksForTypes } from "./sorts.ts";
 
 const PAPER_VOTES = 5;
 const ERROR = /^((api )?error( code)?|traceback \(most recent call last\)):/i;
@@ -40,7 +39,7 @@ const Options = z.object({
 /** What the tables and the official score files need of a grade. */
 export interface AnswerVerdict {
   dimensions?: Dimensions;
-  flaw?: "empty" | "no-list";
+  flaw?: "empty";
   /** The citations were not checked, because the repository was not available. */
   isUnchecked?: true;
 }
@@ -107,7 +106,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymize(answer));
   }
 
-  const listed = exact && overlap(exact, answer, await answerableNames(exact.sort, answer, task.base, tools));
+  const listed = exact && overlap(exact, answer, await codebaseFor(exact.sort, answer, task.base, tools));
   const stated = facts.length > 0 ? statuses.filter((status) => status === "stated").length / facts.length : undefined;
   const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
   const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
@@ -134,21 +133,20 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
       citation.flaw ? [{ label: `cites ${citationText(citation)}`, result: "spurious", reason: citation.flaw }] : [],
     ),
   ];
-  let flaw: AnswerVerdict["flaw"];
-  if (!answer) flaw = "empty";
-  else if (listed && !listed.hasMarker) flaw = "no-list";
+  const atMost = listed && listed.atMost > listed.score && !(paper && total) ? listed.atMost : undefined;
   let reason = reasonForScore(score);
   if (isError) reason = "error-message";
   else if (!answer) reason = "empty-answer";
   const details: AnswerVerdict = {
     ...(dimensions && { dimensions }),
-    ...(flaw && { flaw }),
+    ...(!answer && { flaw: "empty" }),
     ...(!cited && { isUnchecked: true }),
   };
   return {
     grader: judge?.grader ?? "overlap",
     score,
     counts,
+    ...(atMost && { atMost: { score: atMost, counts: { ...counts, score: atMost } } }),
     checks,
     details,
     log: null,
@@ -171,19 +169,15 @@ async function citationsOf(answer: string, base: string, { repository }: Tools) 
   return commit === undefined ? undefined : checkCitations(citations, await repository.tree(commit));
 }
 
-/** Tells the names of the commit's functions, or of its types where those are asked for. Only prose needs that. */
-async function answerableNames(sort: string, answer: string, base: string, { repository, indexes }: Tools) {
+/** Only prose needs the code. */
+async function codebaseFor(sort: string, answer: string, base: string, { repository, indexes }: Tools) {
   if (!partsOf(answer, sort).prose || (await repository.commit(base)) === undefined) return undefined;
-  const { files } = await indexes.open(repository.options, base);
-  const elements = [...files.values()].flatMap(elementsOf).filter(isOwn);
-  const fitting = elements.filter((element) => (asksForTypes(sort) ? element.isType : element.unit === element));
-  const names = new Set(fitting.map(({ name }) => name));
-  return (name: string) => names.has(name);
+  return codebaseOf(await indexes.open(repository.options, base), sort);
 }
 
 export const graders: Grader<QaKey, Answer>[] = ["overlap", "model"].map((name) => ({
   name,
-  version: 5,
+  version: 6,
   readsFiles: true,
   grade,
 }));

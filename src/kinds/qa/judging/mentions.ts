@@ -17,13 +17,12 @@ const COORDINATED = /(\b(and|or|while|also|as well as)|[,;])( (in|into|by|from|s
 const IN_LIST = /^((,| and|, and| or) |\n)$/;
 const NEXT_ITEM = /(^|[^\n])\n$/;
 const HANDS_ON = /^ (\w+ )?((forwards|stores|hands|passes) it|reads it into)\b/;
+const LEADS_ON = /^(,? (which|and (that|it)|then)\b|\. (It|That|This)\b| (\w+ )?calls\b| →| ->)/;
+const STARTS_SENTENCE = /(^|[.!?:] |\n)\W*$/;
 const ADDING = /\b(also|too|another|as well)\b/i;
 /** What stands before a function that an answer only names by the way. */
-const BY_THE_WAY = [
-  /\([^()]*$/,
-  /\b(would|could) (\w+ )?(call|consult|go through|go to|use|reach) $/,
-  /(^|[.!?] |\n)(the|this) test (?!(goes|passes|runs) through)[^.\n]*$/i,
-];
+const BY_THE_WAY = [/\([^()]*$/, /\b(would|could) (\w+ )?(call|consult|go through|go to|use|reach) $/];
+const ABOUT_TEST = /^(the|this) test (?!(goes|passes|runs) through)/i;
 const DECIDES =
   /^(,? which|, and (it|that)| is (the (one|function) that|what)|\. (It|That|This))?( \w+ly)? (decides|detects)\b(?! to)/;
 const DECIDED_BY = /\b(decid|detect|determined)\w*[^.;\n]{0,40}(\b(is|by|in)|:) $/i;
@@ -35,7 +34,9 @@ export const asAside = (mention: Mention): Mention => ({ ...mention, claim: { ..
 /** Tells the functions that an answer puts forward from those that it names to explain. */
 export function withAsides(mentions: Mention[], asked: Asked): Mention[] {
   if (asked.sort === "outcome") return withOneDecider(mentions, asked);
-  const weighed = withinSentences(mentions, asked);
+  const weighed = withinSentences(mentions, asked).map((mention) =>
+    isSideCall(mention, asked) ? asAside(mention) : mention,
+  );
   const putForward = weighed.filter(({ claim }) => !claim.isAside && !asked.isGiven(claim));
   const answering = new Set(
     putForward.flatMap(({ sentence }) => (ANSWERING[asked.sort]?.test(sentence.words) ? sentence : [])),
@@ -47,6 +48,16 @@ export function withAsides(mentions: Mention[], asked: Asked): Mention[] {
   return weighed.map((mention) => (explains(mention) ? asAside(mention) : mention));
 }
 
+/**
+ * Prose tells what the right functions call, and what calls them. Such a neighbour is no entry, unless it stands in a
+ * list, starts a sentence, or is said to lead on down a chain.
+ */
+function isSideCall({ claim, sentence, before, after }: Mention, { sort, isNeighbour }: Asked): boolean {
+  if (!isNeighbour(claim) || IN_LIST.test(before) || IN_LIST.test(after) || STARTS_SENTENCE.test(before)) return false;
+  if (ANSWERING[sort]?.test(sentence.words) || ADDING.test(sentence.words)) return false;
+  return isOrdered(sort) ? !LEADS_ON.test(after) : sort !== "breaks" && !COORDINATED.test(before);
+}
+
 /** Where a question is not about calls, a sentence puts one list forward, and its other functions explain that. */
 function withinSentences(mentions: Mention[], { sort, isGiven }: Asked): Mention[] {
   const isAboutCalls = isOrdered(sort) || sort === "breaks";
@@ -56,7 +67,8 @@ function withinSentences(mentions: Mention[], { sort, isGiven }: Asked): Mention
     const { claim, sentence, before, after } = mention;
     const isCall = CALLS.test(before) || (withSubject === sentence && CALLED_BY.test(before));
     const explains = isCall || HANDS_ON.test(after) || (withSubject === sentence && !COORDINATED.test(before));
-    if (!IN_LIST.test(before)) isAside = BY_THE_WAY.some((words) => words.test(before)) || (!isAboutCalls && explains);
+    const isByTheWay = ABOUT_TEST.test(sentence.words) || BY_THE_WAY.some((words) => words.test(before));
+    if (!IN_LIST.test(before)) isAside = isByTheWay || (!isAboutCalls && explains);
     if (!isAside && !isGiven(claim)) withSubject = sentence;
     return isAside ? asAside(mention) : mention;
   });
@@ -67,7 +79,9 @@ function withOneDecider(mentions: Mention[], { isGiven }: Asked): Mention[] {
   const decides = ({ before, after }: Mention) => DECIDES.test(after) || DECIDED_BY.test(before);
   if (mentions.some(decides)) return mentions.filter(decides);
   const others = mentions.filter(({ claim }) => !isGiven(claim));
-  const chosen = others.find(({ before, after }) => YIELDED_BY.test(before) || YIELDS.test(after)) ?? others[0];
+  // A story of calls ends where the matter is decided.
+  const deepest = callersFirst(others).at(-1);
+  const chosen = others.find(({ before, after }) => YIELDED_BY.test(before) || YIELDS.test(after)) ?? deepest;
   let isAside = true;
   return mentions.map((mention) => {
     if (mention === chosen || !IN_LIST.test(mention.before)) isAside = mention !== chosen;
@@ -77,7 +91,7 @@ function withOneDecider(mentions: Mention[], { isGiven }: Asked): Mention[] {
 
 /** Each function comes where it is first named, but after those that are said to call it. */
 export function callersFirst(mentions: Mention[]): Mention[] {
-  const nameOf = ({ claim }: Mention) => claim.name?.join(".") ?? "";
+  const nameOf = ({ claim: { path, name, lines } }: Mention) => [lines ? "" : path, name].join();
   const calls = mentions.flatMap((mention, index) => {
     const { sentence, before, after } = mention;
     const last = mentions[index - 1];

@@ -1,43 +1,47 @@
+import { basename } from "node:path/posix";
 import type { Check } from "../../../domain/grade.ts";
 import { harmonicMean, ratio } from "../../../domain/metric.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
-import { itemText, type KeyItem, type QaKey, resultText } from "../key.ts";
-import { canMean } from "./citations.ts";
+import { type Exact, itemText, type KeyItem, resultText } from "../key.ts";
+import { askedOf } from "./asked.ts";
+import type { Codebase } from "./codebase.ts";
+import { isDefinitionOf, matchStrength } from "./match.ts";
 import { partsOf, readingsOf } from "./read-answer.ts";
 import { type ListedItem, nameParts } from "./read-list.ts";
 import { statesResult } from "./read-result.ts";
 import { type Asked, isOrdered } from "./sorts.ts";
 
-type Exact = NonNullable<QaKey["exact"]>;
-
-/** A range may take in the comment above a function. */
-const LINES_ABOVE = 30;
 const MAX_SHOWN = 50;
-/** What people call a constructor, whatever the language does. */
-const CONSTRUCTOR_NAMES = /^(new|ctor|constructor)$/;
 
 /** The brief asks for sources, so this many lines that prose cites cost nothing. */
 const MAX_SOURCES = 20;
 
 /**
  * The F1 of an answer's list against the key's, so that a missing entry and an extra one both cost. A call's result
- * counts as one more entry. Prose also names variables and lines, so there only what `isAnswerable` can cost.
+ * counts as one more entry. Prose also names variables and lines, so there only what `code` has can cost.
  */
-export function overlap(exact: Exact, answer: string, isAnswerable: (name: string) => boolean = () => true) {
-  const { sort, wanted, given, result } = exact;
+export function overlap(exact: Exact, answer: string, code?: Codebase) {
+  const { sort, given, result } = exact;
   const parts = partsOf(answer, sort);
-  const asked: Asked = {
-    sort,
-    isAnswerable: (name) =>
-      isAnswerable(name.at(-1) as string) ||
-      wanted.some((item) => !item.isDefinition && matchStrength({ name }, item) > 0),
-    isGiven: (claim) => given.some((item) => matchStrength(claim, item) > 0),
-  };
+  const asked = askedOf(exact, code);
   const isResultStated = result !== undefined && statesResult(result, answer, given[0]?.name.split(".").at(-1));
   const graded = readingsOf(parts, asked)
     .flatMap((claims) => talliesOf(exact, claims, asked))
     .map((tally) => gradeOf(exact, tally, isResultStated));
-  return { ...graded.reduce((best, one) => (one.score > best.score ? one : best)), hasMarker: parts.hasMarker };
+  const best = graded.reduce((best, one) => (one.score > best.score ? one : best));
+  return { ...best, atMost: parts.prose ? Math.max(best.score, mostForProse(exact, answer)) : best.score };
+}
+
+/** The most that any reading could give: for each entry whose name or file the text has, and with nothing wrong. */
+function mostForProse({ wanted, result }: Exact, answer: string): number {
+  const words = new Set(answer.split(/[^\p{L}\p{N}_$]+/u));
+  const named = wanted.filter(
+    ({ path, name, aliases }) =>
+      answer.includes(basename(path)) || [...nameParts(name), ...aliases].some((word) => words.has(word)),
+  );
+  const results = Number(result !== undefined);
+  const right = named.length + Number(result !== undefined && answer.toLowerCase().includes(result.text.toLowerCase()));
+  return harmonicMean(ratio(right, named.length + results), right / (wanted.length + results));
 }
 
 /** The key's entries that an answer lists, in its order, and its claims that are none of them. */
@@ -131,59 +135,6 @@ function longestInOrder(listed: KeyItem[], wanted: KeyItem[]): KeyItem[] {
     runs.push([...longest(before), item]);
   }
   return longest(runs);
-}
-
-/** A definition is given by its lines, or by its file and a name that stands there. */
-function isDefinitionOf({ path, name, lines, near = [], isDefining }: ListedItem, item: KeyItem): boolean {
-  if (near.some((place) => !place.lines && isDefinitionOf({ path: place.path, name }, item))) return true;
-  if (path === undefined || !canMean(path, item.path)) return false;
-  if (!lines) return isDefining === true || [item.name, ...item.aliases].includes(name?.at(-1) ?? "");
-  const [first, last] = lines;
-  const isNear = first <= item.endLine + 1 && last >= item.startLine - 1;
-  return isNear && last - first <= item.endLine - item.startLine + LINES_ABOVE;
-}
-
-/** 2 if the claim gives the item's own name, 1 if it means the item in another way, and 0 if it does not single it out. */
-function matchStrength({ path: writtenPath, name: written, lines, near = [] }: ListedItem, item: KeyItem): number {
-  // The line beside a name may be where it is called.
-  const path = written && lines && writtenPath && !canMean(writtenPath, item.path) ? undefined : writtenPath;
-  const itemParts = nameParts(item.name);
-  const last = itemParts.at(-1) as string;
-  const owner = itemParts.at(-2);
-  const namesConstructor =
-    owner !== undefined &&
-    item.aliases[0] === owner &&
-    written?.at(-2) === owner &&
-    CONSTRUCTOR_NAMES.test(written.at(-1) ?? "");
-  const name = namesConstructor ? written?.with(-1, last) : written;
-  if (path !== undefined && !canMean(path, item.path)) return 0;
-  if (!name) {
-    const [first = 0, end = 0] = lines ?? [];
-    return Number(
-      first >= item.startLine - LINES_ABOVE &&
-        end >= item.startLine &&
-        end <= item.endLine + 2 &&
-        first <= item.endLine,
-    );
-  }
-  // Only one part of a name can earn credit, or a long one would be many guesses at the price of one.
-  const index = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
-  if (name[index] !== last) {
-    const claimed = name.at(-1) as string;
-    if (path !== undefined && item.isOnlyIn !== "holder") return Number(item.aliases.includes(claimed));
-    return Number(claimed === owner && item.aliases[0] === owner);
-  }
-  const qualifier = name[index - 1];
-  const isQualified =
-    qualifier?.toLowerCase() === owner?.toLowerCase() ||
-    (owner === undefined && item.path.split(/[/.]/).includes(qualifier as string));
-  const isNearItsFile = near.some((place) => canMean(place.path ?? "", item.path));
-  const isUnambiguous =
-    item.isOnlyIn === "repository" ||
-    (item.isOnlyIn === "file" && isNearItsFile && !/^\p{Lu}/u.test(qualifier ?? "")) ||
-    (path === undefined ? isQualified && qualifier !== undefined : isQualified || item.isOnlyIn === "file");
-  if (!isUnambiguous) return 0;
-  return index === name.length - 1 ? 2 : 1;
 }
 
 /** The question says to leave these out. One that names them all the same has said nothing false. */

@@ -16,7 +16,6 @@ const QUOTED_CODE =
 
 /** An answer's list and its prose. It has no prose if it ends with a list in the form that was asked for. */
 export interface AnswerParts {
-  hasMarker: boolean;
   list: ListedItem[];
   prose: string | undefined;
 }
@@ -36,7 +35,7 @@ export function partsOf(answer: string, sort: string): AnswerParts {
   // Under the marker, a sentence before any entry may be the answer itself.
   const first = lines.find((line) => claimsIn([line]).length > 0) ?? "";
   const isOnlyList = hasMarker ? isEntry(first) || /:\s*$/.test(first) : lines.every(isEntry) && lines.length > 1;
-  return { hasMarker, list, prose: list.length > 0 && isOnlyList ? undefined : linesOf(last).join("\n") };
+  return { list, prose: list.length > 0 && isOnlyList ? undefined : linesOf(last).join("\n") };
 }
 
 /** The ways in which an answer can be meant: as its list, and as all that its sentences affirm. */

@@ -21,9 +21,13 @@ const TERM = new RegExp(
 const NAME_IN_CODE = new RegExp(`^(?:(?:async|await|def|class|func|function|new|return|type) )*(${NAME})`, "u");
 const CONSTRUCTOR = /^(__init__|constructor|new)$/;
 
-/** A word that looks like any other, but stands where a name would: in a chain, or before its file. */
+/** A word that looks like any other, but stands where a name would: in a chain, or before a place. */
 const AS_NAME = new RegExp(
-  String.raw`(?<=(?:calls|→|->) )[a-z]+(?![\w(/]|\.\w)|(?<![\w./\x60])[A-Za-z]+(?= (?:calls|→|->) | (?:in |\()${PATH})`,
+  [
+    String.raw`(?<=(?:calls|→|->) )[a-z]+(?![\w(/]|\.\w)`,
+    String.raw`(?<![\w./\x60])[A-Za-z]+(?= (?:calls|→|->) | (?:in |\()(${PLACE}))`,
+    String.raw`(?<=\b(?:[Tt]he|[Ii]ts|[Ww]hose) )constructor\b`,
+  ].join("|"),
   "gu",
 );
 const NO_NAME = /^(an?|the|it|that|this|which|and|then|also|first|only|never|turn|to|into)$/;
@@ -32,13 +36,15 @@ const DEFINED_IN = /\b(defined|declared|registered) in $/;
 
 /** The functions and places that some prose affirms. Those of a chain stand in the order of the calls. */
 export function readProse(text: string, asked: Asked): ListedItem[] {
-  const ticked = withoutNeedlessTicks(text).replace(AS_NAME, (word) =>
-    !NO_NAME.test(word) && asked.isAnswerable([word]) ? `\`${word}\`` : word,
+  const isName = (word: string, place: string | undefined) =>
+    word === "constructor" || (place ? asked.isDefinedAt(word, placeOf(place)) : asked.isAnswerable([word]));
+  const ticked = withoutNeedlessTicks(text).replace(AS_NAME, (word, place) =>
+    !NO_NAME.test(word) && isName(word, place) ? `\`${word}\`` : word,
   );
   const { shape, terms } = shapeOf(ticked, TERM);
   const dismissed = dismissedIn(shape, setsAsideHandingOn(asked.sort));
   const denied = new Set([...deniedIn(shape), ...unrelatedIn(shape), ...dismissed]);
-  const all = readTerms(shape, terms.slice(0, MAX_TERMS));
+  const all = readTerms(shape, terms.slice(0, MAX_TERMS)).map((term) => resolved(term, asked));
   const affirmed = withFullNames(all.filter(({ at }) => !denied.has(at)));
 
   const isNamed = ({ claim, isEntry }: ReadTerm) => claim.name && (isEntry || asked.isAnswerable(claim.name));
@@ -107,6 +113,13 @@ function readTerms(shape: string, terms: Term[]): ReadTerm[] {
       isEntry: match.groups?.entry !== undefined,
     }));
   });
+}
+
+/** "The constructor" names no function unless the lines beside it show which. */
+function resolved(term: ReadTerm, asked: Asked): ReadTerm {
+  const { name, ...place } = term.claim;
+  if (!name || term.isEntry) return term;
+  return { ...term, claim: asked.resolve(term.claim) ?? (name.join() === "constructor" ? place : term.claim) };
 }
 
 /** Prose that has named `Client.send` goes on with `send`, and means a constructor by its class. */

@@ -12,7 +12,7 @@ export const rulings = {
     const choices = scores.map((value) => ({ value: `${value}`, label: percent(value) }));
     return [{ id: "score", question: "What does this answer score?", choices, current: `${score}` }];
   },
-  apply(_task: Task<QaKey>, grade: Grade, answers: Record<string, string>): Grade {
+  apply(_task: Task<QaKey>, { atMost: _, ...grade }: Grade, answers: Record<string, string>): Grade {
     const score = Number(answers.score);
     return { ...grade, score, reason: reasonForScore(score), counts: { ...grade.counts, score } };
   },

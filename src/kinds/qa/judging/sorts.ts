@@ -7,6 +7,12 @@ export interface Asked {
   isAnswerable(name: string[]): boolean;
   /** Whether the question itself names it, or lets an answer name it at no cost. */
   isGiven(claim: ListedItem): boolean;
+  /** Whether a function of that name holds the place. */
+  isDefinedAt(word: string, place: ListedItem): boolean;
+  /** Whether it is outside the key, and one call away from a function in it. */
+  isNeighbour(claim: ListedItem): boolean;
+  /** The key's function that a short name means, with its path and its whole name. */
+  resolve(claim: ListedItem): ListedItem | undefined;
 }
 
 /** Whether the key is a chain of calls. `path` is no longer made, but is in stored benchmarks. */
@@ -27,7 +33,7 @@ export const ANSWERING: Record<string, RegExp> = {
   setting: TAKING_EFFECT,
   variable: TAKING_EFFECT,
   route: /\b(handle[sdr]?|serve[sd])\b/i,
-  history: /\b(logic|edit|change)\b/i,
+  history: /\b(logic|edit|change|(is|lives|lies)( all)? in)\b/i,
   breaks: /\b(call(s|ed|ers?)?|change)\b/i,
   implementations: /\b(extend|implement|subclass|inherit)/i,
 };

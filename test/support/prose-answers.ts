@@ -230,6 +230,7 @@ export const RIGHT = {
     "It is defined in `shop/config.py`. `Client.send` and `Client._backoff` use it.",
   ],
   route: [
+    "It is registered in `register_routes` (shop/routes.py:25). `show_order` handles it, as the menu expects (shop/cli.py:3).",
     "The route is registered at shop/routes.py:25, in `register_routes`, and `show_order` (shop/views.py:20) handles it.",
     "`GET /orders/<id>` is defined in `shop/routes.py`, line 25, under the prefix `/api` that is mounted at shop/app.py:9. Its handler is `show_order`.",
     "It is defined at shop/routes.py:25 and handled by `views.show_order`, not to be confused with `list_orders`.",

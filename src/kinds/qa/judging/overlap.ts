@@ -59,7 +59,7 @@ function talliesOf(exact: Exact, claims: ListedItem[], { isAnswerable }: Asked):
   const sources = claims.filter(isSource);
   const cited = sources.filter(({ lines }) => lines);
   const definition = exact.wanted.find(({ isDefinition }) => isDefinition);
-  const defining = definition ? (sources.find((claim) => isDefinitionOf(claim, definition)) ?? cited[0] ?? []) : [];
+  const defining = definition ? (claims.find((claim) => isDefinitionOf(claim, definition)) ?? cited[0] ?? []) : [];
   const place = [defining, cited.length > MAX_SOURCES ? cited : []].flat();
 
   const forward = tallyOf(exact, [...claims.filter(({ isAside }) => !isAside), ...place]);

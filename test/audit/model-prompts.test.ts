@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { problemOfInsertions, showFiles, withInsertions } from "../../src/kinds/fix/added-tests/test-files.ts";
-import { fitDiff } from "../../src/kinds/fix/audit/show-task.ts";
+import { codeLeftOut, fitDiff } from "../../src/kinds/fix/audit/show-task.ts";
 
 const numbered = (length, word) => Array.from({ length }, (_, index) => `${word} ${index + 1}\n`).join("");
 const section = (path, lines) =>
@@ -25,6 +25,24 @@ test("a diff that fits is shown whole, and any other stays near its room", () =>
     expect(shown.replace(/^\(Lines not shown.*\n/gm, "").length).toBeLessThanOrEqual(most);
   });
   fc.assert(property, { seed: 1 });
+});
+
+test("every line of code that has no room is in a further part, under its file's name", () => {
+  const sizes = fc.array(fc.nat(1500), { maxLength: 5 });
+  const property = fc.property(sizes, fc.integer({ min: 2000, max: 20_000 }), (lengths, most) => {
+    const files = lengths.map((lines, index) => section(`${index}.py`, lines).replaceAll("+line", `+of${index}`));
+    const diff = files.join("");
+    const parts = codeLeftOut(diff, { most, data: 0 });
+    const seen = new Set([fitDiff(diff, { most, data: 0 }), ...parts].flatMap((part) => part.split("\n")));
+    expect(diff.split("\n").filter((line) => !seen.has(line))).toEqual([]);
+    expect(parts.length === 0).toBe(diff.length <= most);
+    for (const part of parts) {
+      expect(part).toMatch(/^diff --git/);
+      expect(part.length).toBeLessThan(most + 1000);
+    }
+  });
+  fc.assert(property, { seed: 1 });
+  expect(codeLeftOut(section("data.json", 300), { most: 8000, data: 500 })).toEqual([]);
 });
 
 test("a long test file is shown by its top, its changed part and its end, under its own line numbers", () => {

@@ -139,3 +139,30 @@ describe("a wrong version of the fix that passes the tests", () => {
     expect(await scoreOf(it, HALF_FIX)).toBe(1);
   });
 });
+
+describe("tests that are too long for one call", () => {
+  const LAST = "level(-7) === 0";
+
+  async function buildWith(lines, screen) {
+    const long = new Repo();
+    long.commit("Start", { "package.json": MANIFEST, "src/level.js": level(""), "test/level.test.js": levelTests({}) });
+    const filler = `// ${"A long remark. ".repeat(66)}\n`.repeat(lines);
+    long.commit(MESSAGE, { "src/level.js": level(LOWER), "test/level.test.js": filler + levelTests({ low: LAST }) });
+    const script = { report: () => ({ report: REPORT }), clear: screen };
+    using it = await withModel((call) => answering(script[questionOf(call)](promptOf(call))), {
+      settings: { ...settings, audit: { mutants: 0 } },
+    });
+    await it.trial.build(long.path, { unsandboxed: !HAS_SANDBOX, model: "m", sources: ["tested"] });
+    return (await it.trial.tasks("fix", { only: "all" })).tasks[0];
+  }
+
+  test("are screened to their last assertion", async () => {
+    const unfair = opinion({ fair: "Minus seven is a surprise." });
+    const task = await buildWith(150, (prompt) => (prompt.includes(LAST) ? unfair : opinion()));
+    expect(task).toMatchObject({ leftOut: ["model:unfair"], verified: false });
+  });
+
+  test("leave their task unverified where they cannot all be read", async () => {
+    expect(await buildWith(700, () => opinion())).toMatchObject({ leftOut: ["model:unread"], verified: false });
+  });
+});

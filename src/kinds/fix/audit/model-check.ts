@@ -8,11 +8,14 @@ import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { describesChange, MODEL_REWRITTEN } from "./origin.ts";
-import { showTask } from "./show-task.ts";
+import { showTaskInParts } from "./show-task.ts";
 import { survivorsOf } from "./weak.ts";
 
 /** A guess at the characters in a prompt that shows a task, for dry runs. */
 export const LIKELY_PROMPT_LENGTH = 20_000;
+
+/** Tests that take more calls than this to read are not read. */
+const MOST_PARTS = 5;
 
 const Finding = z.object({ reason: z.string(), holds: z.boolean() });
 const Opinion = z.object({
@@ -39,9 +42,11 @@ export async function screenTask(
   tools: Tools,
   { model, prompt }: ModelPrompt,
 ): Promise<{ flags: Flag[]; difficulty: string }> {
-  const values = { brief: quoted("brief", task.brief.prompt), ...(await showTask(task, tools)) };
+  const { shown, moreTests } = await showTaskInParts(task, tools);
+  const values = { brief: quoted("brief", task.brief.prompt), ...shown };
   const screener = await tools.model(model);
-  const opinion = await screener.structured({ prompt: fill(prompt, values) }, Opinion);
+  const opinionOn = (tests: string) => screener.structured({ prompt: fill(prompt, { ...values, tests }) }, Opinion);
+  const opinion = await opinionOn(shown.tests);
   const findings = {
     "model:unclear": opinion.clear,
     "model:unfair": opinion.fair,
@@ -49,9 +54,16 @@ export async function screenTask(
     "model:untested": opinion.tested,
     "model:leaky": opinion.unspoiled,
   };
-  const flags = Object.entries(findings).flatMap(([name, { holds, reason }]) =>
-    flagged(name, [!holds && (reason.trim() || "It gave no reason.")], modelName(model)),
-  );
+  const flagsOf = (name: string, { holds, reason }: z.infer<typeof Finding>) =>
+    flagged(name, [!holds && (reason.trim() || "It gave no reason.")], modelName(model));
+  const flags = Object.entries(findings).flatMap(([name, finding]) => flagsOf(name, finding));
+  // One assertion can make a task unfair, so every one has to be read.
+  if (moreTests.length < MOST_PARTS) {
+    for (const tests of moreTests) flags.push(...flagsOf("model:unfair", (await opinionOn(tests)).fair));
+  } else {
+    const why = `Its tests would take ${moreTests.length + 1} calls to read, and the most is ${MOST_PARTS}.`;
+    flags.push(...flagged("model:unread", [why], modelName(model)));
+  }
   return { flags, difficulty: opinion.difficulty };
 }
 
@@ -62,7 +74,7 @@ export function isWrittenAfterFix(task: Task): boolean {
 
 export const modelCheck: AuditCheck<FixKey, FixSubmission, ModelPrompt> = {
   name: "model",
-  version: 2,
+  version: 3,
   needs: "model",
   given: ({ model, method }) => ({ model: model as ModelSpec, prompt: promptOf(method, "fix/audit") }),
   callsFor: ({ brief }) => likelyCalls(1, LIKELY_PROMPT_LENGTH + brief.prompt.length, 600),

@@ -41,7 +41,7 @@ export const rewriteBrief: TaskRepair<FixKey, FixSubmission, ModelPrompt> = {
 /** Rewrites a brief that a check has flagged. The new one is kept only if the same checks pass it. */
 export const reviseBrief: TaskRepair<FixKey, FixSubmission, { writer: ModelPrompt; screener: ModelPrompt }> = {
   name: "revise",
-  version: 2,
+  version: 3,
   needs: ["model"],
   fixes: [
     "thin",

@@ -13,8 +13,8 @@ import { candidates, printRatio, repositories } from "./measure.ts";
 import { ADOPTER, processorSecondsOf } from "./processor-time.ts";
 
 const settings = { jobs: 1, forge: { type: "none" } };
-/** The checks for `mergeable` have a figure of their own. */
-const plain = { ...fix, name: "timed", assessors: [] };
+// The checks for `mergeable` have a figure of their own.
+fix.assessors.length = 0;
 
 /** A patch that adds a comment to each of the fix's files, after the real fix or without it. */
 async function attemptAt({ base, key }, { repository, blobs }, hasFix) {
@@ -48,9 +48,11 @@ async function measureTasks(places) {
     measured.push({ id: task.id, patches, ...(await floorOf(task, tools)) });
     return { grader: "tests", score: 1, reason: "resolved", counts: {}, checks: [], notes: [], log: null };
   };
-  const kinds = [{ ...plain, graders: [{ ...testsGrader, goldMemory: undefined, version: 0, grade }] }];
-  using library = new Repotrial({ ...places, kinds, settings });
-  await library.run("timed", { agents: ["gold"] });
+  const real = { ...testsGrader };
+  Object.assign(testsGrader, { goldMemory: undefined, version: 0, grade });
+  using library = new Repotrial({ ...places, settings });
+  await library.run("fix", { agents: ["gold"] });
+  Object.assign(testsGrader, real);
   return measured;
 }
 
@@ -64,7 +66,7 @@ async function gradeAll(library, tasks, sort) {
   }));
   writeFileSync(predictions, JSON.stringify(rows));
   const { all } = await processorSecondsOf(async () => {
-    const [run] = (await library.grade("timed", { predictions })).benchmarks[0].runs;
+    const [run] = (await library.grade("fix", { predictions })).benchmarks[0].runs;
     expect(run.attempts.map(({ reason }) => reason)).toEqual(
       tasks.map(() => (sort === "resolved" ? "resolved" : "tests-fail")),
     );
@@ -74,17 +76,17 @@ async function gradeAll(library, tasks, sort) {
 
 test.skipIf(!ADOPTER).each(repositories)("processor time against the floor on %s", async (repository) => {
   const cache = folder();
-  const open = (store, more) => new Repotrial({ store, cache, kinds: [plain], settings: { ...settings, ...more } });
+  const open = (store, more) => new Repotrial({ store, cache, settings: { ...settings, ...more } });
   {
     using installing = open(folder(), { proof: { repeats: 1, quickSuiteSeconds: 0 } });
-    await installing.build(repository, { kind: "timed", candidates });
+    await installing.build(repository, { candidates });
   }
   // A warm build finds the environments, and nothing that is known of the tests.
   rmSync(join(cache, "notes"), { recursive: true, force: true });
 
   const store = folder();
   using library = open(store, { proof: { quickSuiteSeconds: 300 } });
-  const build = await processorSecondsOf(() => library.build(repository, { kind: "timed", candidates }));
+  const build = await processorSecondsOf(() => library.build(repository, { candidates }));
   const tasks = await measureTasks({ store, cache });
   const total = (name) => sum(tasks.map((task) => task[name]));
   printRatio(`a warm build of ${tasks.length} tasks, and its floor`, build.all, total("build"));

@@ -164,6 +164,25 @@ test("candidates that share a hopeless install start no more commands than one d
   expect(world.installs).toHaveLength(4);
 });
 
+test("a candidate that meets another's lack installs nothing, and one that does not is proved as if it came first", async () => {
+  await using world = await setUp();
+  const repo = calculator();
+  fixModule(repo, "neighbour");
+  repo.commit("Add a dependency", manifest({ dependencies: { "@team/dep": "^1" } }));
+  const sound = fixAdd(repo);
+  for (const name of ["one", "two"])
+    repo.commit(`Give ${name} its value`, {
+      [`src/${name}.js`]: "",
+      [`test/${name}.test.js`]: 'require("undeclared");',
+    });
+  using trial = world.open({}, { jobs: 1, proof: { quickSuiteSeconds: 0 } });
+  const { tasks, dropped } = await trial.build(repo.path, { candidates: 3 });
+  expect(dropped.map(({ reason }) => reason)).toEqual(["fails-with-fix", "fails-with-fix"]);
+  expect((await trial.task("fix", tasks[0].id)).tasks[0].environment.recipe.commit).toBe(sound);
+  // One for the first loss, and one for the task.
+  expect(world.installs.filter((text) => text.endsWith("npm install"))).toHaveLength(2);
+});
+
 test("what a failing install step prints has no credential in it, and it is given no model's key", async () => {
   await using world = await setUp();
   const repo = calculator();

@@ -11,6 +11,8 @@ export interface InstallCause {
   dependency?: string | undefined;
   /** The versions of another date would fail in the same way. */
   isLasting: boolean;
+  /** What the dependency's build needs of the system, such as a header. */
+  lacking?: string;
 }
 
 const NAME = String.raw`((?:@[\w.-]+\/)?\w[\w.-]*)`;
@@ -98,6 +100,7 @@ export function causeOfFailedInstall(log: string, ecosystem: string): InstallCau
       problem: `${dependency ?? "A dependency"} does not build, since the system lacks ${lacking}.`,
       cure: `Install ${wanted}, or set environment.image to a container image that has it.`,
       dependency,
+      lacking,
       isLasting: true,
     };
   }

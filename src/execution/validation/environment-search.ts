@@ -62,7 +62,7 @@ class EnvironmentSearch {
   async run(): Promise<ValidationRun> {
     const { queue } = this;
     let isSettled = false;
-    let loss: Loss | undefined;
+    let loss = await this.repeatedLoss();
     for (let candidate = queue.next(); candidate && !loss; candidate = queue.next()) {
       if (candidate.plan.lastResort && this.runs.some(({ passCount: passes }) => passes > 0)) continue;
       const errorLog = await this.tryCandidate(candidate);
@@ -84,6 +84,25 @@ class EnvironmentSearch {
     const drop = await this.explainFailure(isSettled);
     if (!loss && drop.cause === "environment") await this.noteLoss(drop);
     throw drop;
+  }
+
+  /**
+   * Runs the tests in the install of an earlier search that was lost, which spares an install of their own. The run is
+   * kept only if it ends this search too, so that no task depends on the order of the jobs.
+   */
+  private async repeatedLoss(): Promise<Loss | undefined> {
+    const { candidate, prepared, inspection } = this.search;
+    const { knownLosses } = prepared.testbed;
+    const install = knownLosses.installToTry(this.queue.key, candidate.date);
+    if (!install) return undefined;
+    const run = new ValidationRun(prepared, environmentOf(candidate, install), this.testPlan(this.project.invocations));
+    const withFix = await run.run("after");
+    const loss = knownLosses.withLacks(this.queue.key, candidate.date, run.lacks);
+    if (!loss || (await isConclusive(withFix, inspection))) return undefined;
+    if (run.passCount > 0 && !run.missedOmission) await run.run("before");
+    if (run.failToPassCount > 0) return undefined;
+    this.keep(run);
+    return loss;
   }
 
   /** An earlier search with the same manifests that met what this one has met, and tried every plan in vain. */
@@ -164,8 +183,12 @@ class EnvironmentSearch {
   private async validate(environment: Environment, plan: TestPlan): Promise<ValidationRun> {
     const run = new ValidationRun(this.search.prepared, environment, plan);
     await run.runBothSides(bestOf(this.runs));
-    (run.missedOmission ? this.runsLackingOmitted : this.runs).push(run);
+    this.keep(run);
     return run;
+  }
+
+  private keep(run: ValidationRun): void {
+    (run.missedOmission ? this.runsLackingOmitted : this.runs).push(run);
   }
 
   private testPlan(invocations: Invocation[]): TestPlan {
@@ -193,8 +216,10 @@ class EnvironmentSearch {
     const { failedInstalls } = this;
     const { change, date, settings } = this.search.candidate;
     const lacking = this.runsLackingOmitted.at(-1);
-    const hasOmitted = lacking !== undefined || this.runs.some(({ environment }) => environment.recipe.omitted);
-    if (!hasOmitted && (this.runs.length === 0 || failedInstalls.some(wasOutage))) return;
+    const best = bestOf(this.ownRuns) ?? lacking ?? bestOf(this.runs);
+    if (!best) return;
+    const { recipe, build } = best.environment;
+    if (!recipe.omitted && failedInstalls.some(wasOutage)) return;
     const [first = [], ...others] = [...this.runs, ...this.runsLackingOmitted].map((run) => run.lacks);
     const isEverywhere = (lack: string) => others.every((other) => other.includes(lack));
     const lacks = [...new Set(first)].filter((lack) => lack !== undefined).filter(isEverywhere);
@@ -202,7 +227,7 @@ class EnvironmentSearch {
       lacking !== undefined &&
       this.runs.length === 0 &&
       (await lacking.passesNothingOf(this.project.suite, settings.proof.quickSuiteSeconds));
-    const loss = { change, date, drop, lacks, isHopeless, failedInstalls };
+    const loss = { change, date, drop, install: { recipe, build }, lacks, isHopeless, failedInstalls };
     this.search.prepared.testbed.knownLosses.add(this.queue.key, loss);
   }
 
@@ -214,14 +239,17 @@ class EnvironmentSearch {
     return new ValidationRun(this.search.prepared, { ...environment, build }, this.testPlan(plan.invocations));
   }
 
+  /** What went wrong in the change's own environment says more than what went wrong in a neighbour's. */
+  private get ownRuns(): ValidationRun[] {
+    return this.runs.filter(({ environment }) => environment.recipe.commit === this.search.candidate.change);
+  }
+
   private async explainFailure(isSettled: boolean): Promise<Drop> {
-    const { candidate, inspection: found } = this.search;
+    const { inspection: found } = this.search;
     const best = bestOf(this.runs);
     if (best && (best.isClean || isSettled)) return explainUnsuitableChange(best, this.failedInstalls);
-    // What went wrong in the change's own environment says more than what went wrong in a neighbour's.
-    const ownRuns = this.runs.filter(({ environment }) => environment.recipe.commit === candidate.change);
     const ecosystem = this.project.ecosystem.name;
-    const { failedInstalls } = this;
+    const { failedInstalls, ownRuns } = this;
     const lacking = this.runsLackingOmitted.at(-1);
     const drop =
       lacking && ownRuns.length === 0 && failedInstalls.length > 0

@@ -2,6 +2,7 @@ import { pathsIn } from "../../common/folders.ts";
 import { hashData } from "../../common/hash.ts";
 import { type InstallPlan, type PlanRequest, undated } from "../ecosystems/ecosystem.ts";
 import type { InstallOrigin } from "../environments/environments.ts";
+import { causeOfFailedInstall } from "../installs/install-causes.ts";
 import { wasOutageIn } from "../installs/install-log.ts";
 import type { TouchedProject } from "./inspect-change.ts";
 import type { ValidationContext } from "./validation-context.ts";
@@ -25,7 +26,8 @@ const MOST_OMISSIONS = 6;
 /**
  * The installs that one environment search has yet to try. Installing costs far more than testing, so a neighbour's
  * comes first. The change's own plans follow, each with the remedies for its errors right after it. Those that leave
- * out a dependency come last, since another plan may be able to install it.
+ * out a dependency come last, since another plan may be able to install it, unless the machine lacks a library for it
+ * or cannot reach it.
  */
 export class InstallQueue {
   private remedyCount = 0;
@@ -73,8 +75,9 @@ export class InstallQueue {
     const plan = await this.project.ecosystem.withoutFailed?.(candidate.plan, installLog, tree);
     if (!plan) return;
     const next = { ...candidate, plan, omissions: candidate.omissions + 1 };
-    // No other plan reaches an address that this one does not.
-    if (candidate.omissions > 0 || wasOutageIn(installLog)) this.candidates.unshift(next);
+    const { lacking } = causeOfFailedInstall(installLog, this.project.ecosystem.name) ?? {};
+    const isMachineAtFault = lacking !== undefined || wasOutageIn(installLog);
+    if (candidate.omissions > 0 || isMachineAtFault) this.candidates.unshift(next);
     else this.candidates.push(next);
   }
 }

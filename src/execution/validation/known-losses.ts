@@ -1,4 +1,5 @@
 import { memo } from "../../common/memo.ts";
+import type { Install } from "../../domain/environment.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { FAR_APART_MS } from "../ecosystems/ecosystem.ts";
 import { Drop } from "./drop.ts";
@@ -8,6 +9,8 @@ export interface Loss {
   change: string;
   date: string;
   drop: Drop;
+  /** The best of the installs in which its tests ran. */
+  install: Install;
   /** What the tests lacked under every plan, such as a server or a module. */
   lacks: string[];
   /** No test of the whole suite passes without a dependency that cannot be installed. */
@@ -30,6 +33,11 @@ export class KnownLosses {
     const { reason, message, cure, log } = loss.drop;
     const heading = `It has the same manifests as ${loss.change.slice(0, 10)}, whose log this is.`;
     throw new Drop(reason, message, { log: `${heading}\n${log}`, cure });
+  }
+
+  /** The install of the latest loss that can end another search. */
+  installToTry(plans: string, date: string): Install | undefined {
+    return this.near(plans, date).findLast(({ lacks }) => lacks.length > 0)?.install;
   }
 
   /** A loss that showed no plan to remedy any of these lacks. */

@@ -94,6 +94,28 @@ ${more}`,
     expect(await keysWith("run.report(not args.no_sums)")).toEqual([]);
   });
 
+  test("an option's key has no namesake that its value never reaches", async () => {
+    const keysWith = (more, call = "pass") =>
+      keysIn({
+        "cli.py": `import run\ndef parser(p):\n    p.add_argument("--dry-run")\ndef main(args):\n    run.start(args.dry_run)\n    ${call}\n`,
+        "run.py": `def start(dry_run):\n    send(dry_run=dry_run)\ndef send(dry_run):\n    if dry_run:\n        pass\n${more}`,
+      });
+    const keyWith = (name) => [["setting", "cli.py:3", name, "run.py::send"]];
+    const chain =
+      "def tidy(dry_run):\n    erase(dry_run=dry_run)\ndef erase(dry_run):\n    if dry_run:\n        pass\n";
+    expect(await keysWith(chain)).toEqual([]);
+    expect(await keysWith(chain, "run.tidy(False)")).toEqual([]);
+    expect(await keysWith(chain, "run.tidy(args.dry_run)")).toEqual(keyWith("run.py::erase"));
+    const member = `class Bin:
+    def __init__(self, dry_run):
+        self.dry_run = dry_run
+    def empty(self):
+        if self.dry_run:
+            pass\n`;
+    expect(await keysWith(member)).toEqual([]);
+    expect(await keysWith(member, "run.Bin(**vars(args))")).toEqual(keyWith("run.py::Bin.empty"));
+  });
+
   test.each(["is_quiet", "APP_QUIET"])(
     "a variable that is read in two places is not asked about (%s)",
     async (name) => {

@@ -33,3 +33,18 @@ test("a heap of lines does not give a definition for nothing", () => {
   const lines = Array.from({ length: 30 }, (_, at) => `shop/routes.py:${3 * at + 1}`);
   expect(scoreOf("route", `It is at one of ${lines.join(", ")}, and \`show_order\` handles it.`)).toBeLessThan(0.25);
 });
+
+test.each([
+  ["Neither of its other calls is taken, and it", "It calls `is`, and"],
+  ["The sum is in shop/other.py:1, and it", "It calls `is` (shop/other.py:1), and"],
+  ["That emits `option:gift`, and", "That calls `option`, and"],
+  ["That sees the flag `option-list`, and", "That calls `option(list)`, and"],
+])("no function is named in %j, though one is in %j", (innocent, naming) => {
+  const code = codeOf(false);
+  const named = (name) => code.named(["is", "option"].includes(name) ? "other_0" : name);
+  const scoreWith = (words) =>
+    overlap(KEYS.flow, `\`Cart.total\` calls \`price_of\`. ${words} then calls \`apply_discount\`.`, { ...code, named })
+      .score;
+  expect(scoreWith(innocent)).toBe(1);
+  expect(scoreWith(naming)).toBeLessThan(1);
+});

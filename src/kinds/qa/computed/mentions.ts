@@ -17,6 +17,8 @@ export interface Mention {
   use: "reads" | "holds" | "field";
   /** It is no member and no key. */
   isBare: boolean;
+  /** It is a member that is set to the variable of its own name, as in `self.size = size`. */
+  isStore: boolean;
   /** The last name of the function of which it is a whole argument. */
   passedTo: string | undefined;
   /** The last names of all the functions in whose arguments it stands, itself or as part of a local variable. */
@@ -83,10 +85,16 @@ function mentionOf(node: Node, file: CodeFile): Mention {
     line: node.startPosition.row + 1,
     use: useOf(name, whole, holder),
     isBare: node.type === "identifier" && node.parent?.childForFieldName("attribute")?.equals(node) !== true,
+    isStore: !whole.equals(node) && isSetTo(name, whole, holder),
     copiedTo: copyOf(value),
     passedTo: isString(whole) ? undefined : calleeOf(value.parent),
     within: [whole, ...usesOfLocal(whole)].flatMap(enclosingOf).flatMap((outer) => calleeOf(outer) ?? []),
   };
+}
+
+function isSetTo(variable: string, target: Node, binding: Node): boolean {
+  const isTarget = BINDING.test(binding.type) && binding.firstNamedChild?.equals(target) === true;
+  return isTarget && binding.lastNamedChild?.text === variable;
 }
 
 /** The expressions around a node, up to its statement. */

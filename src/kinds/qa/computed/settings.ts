@@ -85,6 +85,7 @@ async function readersOf(
   // These give the value to a function of the project's, in which it has another name.
   const handingOn = new Set<Element>();
   const getters = new Set<Element>();
+  const reached = new Set<Element>(home ? [home] : []);
   // The names under which the value is held. The loop adds those that it comes upon.
   const names = new Set([holder]);
   for (const name of names) {
@@ -94,10 +95,12 @@ async function readersOf(
     if (index.graph.named(name, file).some((element) => isOwn(element) && !getters.has(element))) return undefined;
     const units = all.flatMap((mention) => unitOf(mention) ?? []);
     for (const unit of units) optional.add(unit);
+    addReached(index, reached, all);
+    if (await isStoredFromElsewhere(index, reached, all)) return undefined;
     for (const mention of all.filter((other) => other.use === "reads" && !isInDefinition(declared, other))) {
       const unit = unitOf(mention);
       if (!unit) return undefined;
-      if (mention.isBare && unit !== home && !canReceive(index, unit, all)) return undefined;
+      if (mention.isBare && !reached.has(unit)) return undefined;
       const { copiedTo } = mention;
       // What is given to a library's function takes effect there and then.
       if (copiedTo && (!copiedTo.callee || index.graph.named(copiedTo.callee, file).length > 0)) {
@@ -124,13 +127,35 @@ async function readersOf(
   return { wanted: [...wanted], optional: [...optional] };
 }
 
-/** Whether a bare name in a function can be the value: it is a global, or the function or a caller got it somewhere. */
-function canReceive(index: CodeIndex, unit: Element, all: Mention[]): boolean {
-  const own = all.filter((mention) => unitOf(mention) === unit);
-  if (own.every(({ use }) => use === "reads") || own.some(({ isBare }) => !isBare)) return true;
+/** Adds the functions in which a name is the value: they read a global or a member, or a chain of calls hands it to them. */
+function addReached(index: CodeIndex, reached: Set<Element>, all: Mention[]): void {
+  const byUnit = groupBy(all, unitOf);
+  for (const [unit, own] of byUnit) {
+    const readsGlobal = own.every(({ use }) => use === "reads");
+    if (unit && (readsGlobal || own.some(({ isBare, isStore }) => !isBare && !isStore))) reached.add(unit);
+  }
+  for (const unit of reached) {
+    const receivers = byUnit.get(unit)?.flatMap(({ within }) => within) ?? [];
+    for (const { name, sure, doubtful } of index.graph.callsFrom(unit))
+      if (receivers.includes(name)) for (const callee of [...sure, ...doubtful]) reached.add(callee);
+  }
+}
+
+/** Whether a member of the value's name is set where the value cannot come, and so holds something else. */
+async function isStoredFromElsewhere(index: CodeIndex, reached: Set<Element>, all: Mention[]): Promise<boolean> {
+  const mayHold = new Set(reached);
+  for (const unit of new Set(all.map(unitOf))) if (unit && (await isCalledWithMapping(index, unit))) mayHold.add(unit);
+  addReached(index, mayHold, all);
+  const storing = all.filter(({ isStore }) => isStore).flatMap((mention) => unitOf(mention) ?? []);
+  return storing.some((unit) => !mayHold.has(unit));
+}
+
+/** Whether a function gets its arguments from a mapping, which may hold the value without naming it. */
+async function isCalledWithMapping(index: CodeIndex, unit: Element): Promise<boolean> {
   const { sure, doubtful } = index.graph.callsTo(unit);
-  const holders = all.map(unitOf);
-  return [...sure, ...doubtful].some(({ from }) => from?.unit && from.unit !== unit && holders.includes(from.unit));
+  for (const { file, line } of [...sure, ...doubtful].filter(isOwn))
+    if (/[(,] ?\*\*\w/.test((await index.lines(file))[line - 1] ?? "")) return true;
+  return false;
 }
 
 /** A function that takes nothing, calls nothing of the project's, and only returns the value. */

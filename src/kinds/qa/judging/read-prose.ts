@@ -30,7 +30,17 @@ const AS_NAME = new RegExp(
   ].join("|"),
   "gu",
 );
-const NO_NAME = /^(an?|the|it|that|this|which|and|then|also|first|only|never|turn|to|into)$/;
+/** English words of grammar, which name a function only if they are marked as code. */
+const NO_NAME = new Set(
+  [
+    "a an the it its that this these those which each every all any some both either neither no none",
+    "is are was were be been has have had do does did can may must will would",
+    "and or but if when while as so not then also first only never turn",
+    "to into of in on at by for from with",
+  ].flatMap((words) => words.split(" ")),
+);
+/** What makes a name the start of a longer word, such as an event's `data:end` or a command's `run-all`. */
+const GOES_ON = /^[:/-][\p{L}*$<{]/u;
 const SENTENCE_END = /(?<=[.!?] |\n)/;
 const DEFINED_IN = /\b(defined|declared|registered) in $/;
 
@@ -39,7 +49,7 @@ export function readProse(text: string, asked: Asked): ListedItem[] {
   const isName = (word: string, place: string | undefined) =>
     word === "constructor" || (place ? asked.isDefinedAt(word, placeOf(place)) : asked.isAnswerable([word]));
   const ticked = withoutNeedlessTicks(text).replace(AS_NAME, (word, place) =>
-    !NO_NAME.test(word) && isName(word, place) ? `\`${word}\`` : word,
+    !NO_NAME.has(word) && isName(word, place) ? `\`${word}\`` : word,
   );
   const { shape, terms } = shapeOf(ticked, TERM);
   const dismissed = dismissedIn(shape, setsAsideHandingOn(asked.sort));
@@ -90,8 +100,10 @@ function claimOf({ match }: Term): ListedItem {
   const { entry, code, quoted, plain, beside, within } = match.groups ?? {};
   if (entry) return placeOf(entry);
   const isName = quoted !== undefined && CODE_LIKE.test(quoted) && !quoted.includes(" ");
-  const written = NAME_IN_CODE.exec(code ?? plain ?? (isName ? quoted : ""))?.[1];
-  const name = written && nameParts(written.replace(/^(self|this|cls)\./, ""));
+  const text = code ?? plain ?? (isName ? quoted : "");
+  const [start = "", written] = NAME_IN_CODE.exec(text) ?? [];
+  const name =
+    written && !GOES_ON.test(text.slice(start.length)) && nameParts(written.replace(/^(self|this|cls)\./, ""));
   const place = beside ?? within;
   return { ...(place && placeOf(place)), ...(name && { name }) };
 }

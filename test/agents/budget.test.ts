@@ -89,7 +89,7 @@ describe("--budget", () => {
       stderr: expect.stringContaining("prices:"),
     });
     expect(it.model.calls).toEqual([]);
-    expect((await cli(it.cwd, args)).stdout).toMatch(/unknown +unknown/);
+    expect((await cli(it.cwd, args)).stdout).toMatch(/^ +openai\/mystery .* unknown /m);
     writeFiles(it.cwd, { "repotrial.yaml": "prices:\n  openai/mystery: { input: 3, output: 0 }\n" });
     expect((await json(it.cwd, ["report"])).benchmarks[0].runs[0].cost).toBeCloseTo(0.3);
   });

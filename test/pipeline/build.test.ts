@@ -78,6 +78,8 @@ test.each([
   ["fix: a crash on an empty line", false],
   ["feat: upgrade connections to TLS", false],
   ["Add support for paths", false],
+  ["Release the lock after a failure", false],
+  ["Release 2.1.0", true],
   ["Update the totals after a refund", false],
 ])("whether %j is a chore", (title, expected) => expect(isChore(title)).toBe(expected));
 

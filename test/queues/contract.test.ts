@@ -32,7 +32,7 @@ function open(server, handle, budget = new Ledger()) {
       jobs: [job],
       slots: SLOTS / 4,
       signal: workers.signal,
-      open: async (_terms, { blobs }, signal) => ({ context: contextOf(blobs, signal) }),
+      open: async (_terms, { blobs }, signal) => ({ queue: embeddedQueue(contextOf(blobs, signal), SLOTS) }),
     }),
   );
   const terms = { isolation: "process", hasImages: false, origins: [], mounts: [], settings: {} };

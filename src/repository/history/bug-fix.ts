@@ -124,11 +124,12 @@ export function mayBeFix(title: string, labels: string[] = []): boolean {
 }
 
 const CHANGES_BEHAVIOUR = /^(feat(ure)?|enh)$/i;
-const NEW_VERSION = /^(bump|upgrade|pin|unpin|release|prepare .*\b(release|version))\b|^v?\d+\.\d+\S*$/;
+const NEW_VERSION = /^(bump|upgrade|pin|unpin|prepare .*\b(release|version))\b|^v?\d+\.\d+\S*$/;
+const RELEASE = /^release\b(\W*$|.*\b(version|notes|v?\d+\.\d))/;
 const NEW_DEPENDENCIES = /^(update|downgrade)s? .*\b(dependenc\w+|deps|requirements|lock ?file|copyright|to v?\d)/;
 const TIDYING = /^(refactor|polish|tidy|clean ?up|reformat|lint|simplify|moderni[sz]e)(s|e?d|ing)?\b/;
 const LEFTOVERS = /^(remove|delete|drop)[sd]? (the |an? )?(unused|unnecessary|redundant|dead|obsolete)\b/;
-const UPKEEP = anyOf([NEW_VERSION, NEW_DEPENDENCIES, TIDYING, LEFTOVERS, TYPO_OR_LINT], "i");
+const UPKEEP = anyOf([NEW_VERSION, RELEASE, NEW_DEPENDENCIES, TIDYING, LEFTOVERS, TYPO_OR_LINT], "i");
 
 /** Whether a title says that a change is upkeep, such as a refactoring or a dependency's new version. */
 export function isChore(title: string): boolean {

@@ -3,10 +3,12 @@ import { Fault } from "../../src/domain/errors.ts";
 import { Environments } from "../../src/execution/environments/environments.ts";
 import { InstallAttempts } from "../../src/execution/environments/install-attempts.ts";
 import { causeOfFailedInstall } from "../../src/execution/installs/install-causes.ts";
+import { wasTransient } from "../../src/execution/installs/install-log.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { KnownLosses } from "../../src/execution/validation/known-losses.ts";
-import { lacksOf } from "../../src/execution/validation/needs.ts";
+import { lacksOf, missingPackageIn } from "../../src/execution/validation/needs.ts";
+import { goldMemory } from "../../src/kinds/fix/gold-memory.ts";
 import { folder, Repo } from "../support/repo.ts";
 
 test.each([
@@ -105,6 +107,7 @@ test("a search ends early only if an earlier one, with its plans and near its da
   expect(isKnown([unloaded("b.py", "No settings")])).toBe(true);
   expect(isKnown([refused, failed("sums", "assert 0")])).toBe(false);
   expect(isKnown([unloaded("b.py", "No module named 'wheels'")])).toBe(false);
+  expect(isKnown([refused, { ...failed("new", ""), status: "skipped" }])).toBe(false);
   expect(isKnown([])).toBe(false);
   expect(isKnown([refused], "other plans")).toBe(false);
   expect(isKnown([refused], "plans", "2023-01-01")).toBe(false);
@@ -129,4 +132,35 @@ test.each([
 ])("the cause and its cure are read from %j", (output, problem, cure) => {
   const log = `$ an earlier command\nCould not resolve host: other.example\n$ install\n${output}\n`;
   expect(causeOfFailedInstall(log, "python")).toMatchObject({ problem, cure: expect.stringContaining(cure) });
+});
+
+test.each([
+  ["[it ran out of time]", true],
+  ["error: No space left on device", true],
+  [NO_HOST, true],
+  [NO_HEADER, false],
+])("whether an install that ends with %j may work another time", (output, expected) => {
+  const fault = new Fault("install-failed", "It failed.", { log: `\n$ install\n${output}` });
+  expect(wasTransient(fault)).toBe(expected);
+});
+
+test.each([
+  ["No module named 'gears'", true],
+  ["Cannot find module '@team/gears'", true],
+  ["No module named 'shop.gears'", false],
+  ["Cannot find module '../src/gears.js'", false],
+  ['Failed to resolve import "@/gears"', false],
+])("whether %j tells of a missing dependency", (message, expected) => {
+  const run = new TestRun([]);
+  run.record({ event: "error", file: "a", message });
+  expect(missingPackageIn(run) !== undefined).toBe(expected);
+});
+
+test.each([
+  ["failed: assert 1 == 2", true],
+  ["failed: ENOSPC: no space left on device", false],
+  ["failed: the child got SIGKILL", false],
+])("whether %j is the attempt's own failure, with no new run of the real fix", (reason, expected) => {
+  const grade = { reason: "tests-fail", counts: { fixed: 0, kept: 1, passToPass: 1 }, checks: [{ reason }] };
+  expect(goldMemory.isPlainFailure(grade)).toBe(expected);
 });

@@ -145,6 +145,23 @@ test("a package whose own address is out of reach is asked for by one install, a
   expect(gold.metrics.resolved.value).toBe(1);
 });
 
+test("a left-out dependency gives no task where only the old code loads it, and no lasting drop where a test skips", async () => {
+  await using world = await setUp();
+  const repo = calculator({
+    ...manifest({ dependencies: { "@team/unpublished": "^1" } }),
+    "src/add.js": `require("@team/unpublished");\n${add("a - b")}`,
+  });
+  fixAdd(repo);
+  const optional =
+    'require("node:test")("gears", (t) => { try { require("@team/unpublished"); } catch { t.skip(); } });';
+  repo.commit("Fix the turning of gears", { "src/gears.js": "exports.turns = 1;\n", "test/gears.test.js": optional });
+  using trial = world.open({ dated: false }, { jobs: 1 });
+  expect(await trial.build(repo.path)).toMatchObject({
+    tasks: [],
+    dropped: [{ retry: true }, { reason: "install-failed", retry: true }],
+  });
+});
+
 test("candidates that share a hopeless install start no more commands than one does, and all name its cause", async () => {
   await using world = await setUp();
   const repo = calculator({

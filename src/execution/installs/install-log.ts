@@ -1,5 +1,6 @@
 import type { Fault } from "../../domain/errors.ts";
 import { anyOf } from "../patterns.ts";
+import { showsInterruption } from "../runners/machine-trouble.ts";
 
 /** What package managers print when a registry cannot be reached, or refuses a request. */
 export const REGISTRY_OUTAGE = anyOf({
@@ -16,6 +17,12 @@ export const REGISTRY_OUTAGE = anyOf({
 /** Whether an install failed because its last command could not reach a registry, or was refused. */
 export function wasOutage({ code, log }: Fault): boolean {
   return code === "install-failed" && wasOutageIn(log);
+}
+
+/** Whether an install may work another time: it met an outage, a limit, a kill or a full disk. */
+export function wasTransient(fault: Fault): boolean {
+  const output = lastCommandIn(fault.log);
+  return wasOutage(fault) || /ran out of (time|memory)/.test(output) || showsInterruption(output);
 }
 
 export function wasOutageIn(log: string): boolean {

@@ -3,7 +3,7 @@ import type { Environment, Install, Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { Ecosystem, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf } from "../environments/environments.ts";
-import { wasOutage } from "../installs/install-log.ts";
+import { wasTransient } from "../installs/install-log.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
@@ -211,7 +211,7 @@ class EnvironmentSearch {
     return candidate.source !== "neighbour" || best.isCleanOffline;
   }
 
-  /** Notes what no plan could remedy, unless an outage may have hidden the plan that can. */
+  /** Notes what no plan could remedy, unless a transient failure may have hidden the plan that can. */
   private async noteLoss(drop: Drop): Promise<void> {
     const { failedInstalls } = this;
     const { change, date, settings } = this.search.candidate;
@@ -219,7 +219,7 @@ class EnvironmentSearch {
     const best = bestOf(this.ownRuns) ?? lacking ?? bestOf(this.runs);
     if (!best) return;
     const { recipe, build } = best.environment;
-    if (!recipe.omitted && failedInstalls.some(wasOutage)) return;
+    if (!recipe.omitted && failedInstalls.some(wasTransient)) return;
     const [first = [], ...others] = [...this.runs, ...this.runsLackingOmitted].map((run) => run.lacks);
     const isEverywhere = (lack: string) => others.every((other) => other.includes(lack));
     const lacks = [...new Set(first)].filter((lack) => lack !== undefined).filter(isEverywhere);
@@ -247,7 +247,12 @@ class EnvironmentSearch {
   private async explainFailure(isSettled: boolean): Promise<Drop> {
     const { inspection: found } = this.search;
     const best = bestOf(this.runs);
-    if (best && (best.isClean || isSettled)) return explainUnsuitableChange(best, this.failedInstalls);
+    if (best && (best.isClean || isSettled)) {
+      const unsuitable = explainUnsuitableChange(best, this.failedInstalls);
+      // The change's own tests may have skipped for want of a dependency that was left out.
+      unsuitable.isRecoverable ||= !isSettled && best.environment.recipe.omitted !== undefined;
+      return unsuitable;
+    }
     const ecosystem = this.project.ecosystem.name;
     const { failedInstalls, ownRuns } = this;
     const lacking = this.runsLackingOmitted.at(-1);
@@ -255,8 +260,8 @@ class EnvironmentSearch {
       lacking && ownRuns.length === 0 && failedInstalls.length > 0
         ? explainNeededOmission(lacking, failedInstalls, ecosystem)
         : await explainBrokenEnvironment(bestOf(ownRuns) ?? best ?? lacking, failedInstalls, found.fixed, ecosystem);
-    // The install that an outage interrupted may be the one that works.
-    drop.isRecoverable ||= this.failedInstalls.some(wasOutage);
+    // The install that was interrupted may be the one that works.
+    drop.isRecoverable ||= this.failedInstalls.some(wasTransient);
     return drop;
   }
 }

@@ -28,17 +28,30 @@ const NO_MODULE = /(No module named|Cannot find (module|package)|Failed to (reso
 
 /** The words in which a run says that its tests lack a module. A runner that cannot start may say so only in its log. */
 export function missingModuleIn(run: TestRun): string | undefined {
+  return NO_MODULE.exec(failuresIn(run))?.[0];
+}
+
+const NO_PACKAGE =
+  /No module named '[^.']+'|(Cannot find (module|package)|Failed to (resolve import|load url)) ["']?(@\w|\w)\S*/;
+
+/** As `missingModuleIn`, but not for a path or a part of a package, since a fix may bring those. */
+export function missingPackageIn(run: TestRun): string | undefined {
+  return NO_PACKAGE.exec(failuresIn(run))?.[0];
+}
+
+function failuresIn(run: TestRun): string {
   const log = run.withStatus("passed").length === 0 ? [run.log] : [];
-  return NO_MODULE.exec([...run.problems(), ...log].join("\n"))?.[0];
+  return [...run.problems(), ...log].join("\n");
 }
 
 /**
  * Each problem of a run, in words that are the same for any test with the same cause: what the environment lacks, or
- * why no test could load. Undefined stands for a failure that may be the test's own.
+ * why no test could load. Undefined stands for a failure that may be the test's own, or for a skipped test, which
+ * another environment may run.
  */
 export function lacksOf(run: TestRun): (string | undefined)[] {
   const lackIn = (failure: string) => needOf(failure) ?? NO_MODULE.exec(failure)?.[0];
-  if (run.results.size > 0) return run.problems().map(lackIn);
+  if (run.results.size > 0) return [...run.problems().map(lackIn), ...run.withStatus("skipped").map(() => undefined)];
   const messages = [run.cutShort ?? [], run.suiteErrors.map(({ message }) => message), run.errors].flat();
   // A time limit says nothing of its cause.
   return messages.map((message) => lackIn(message) ?? (run.slow ? undefined : message));

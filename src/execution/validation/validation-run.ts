@@ -6,7 +6,7 @@ import { filesByRunner } from "../runners/select-files.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../workspace/testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
-import { lacksFile, lacksOf, missingModuleIn, needOf } from "./needs.ts";
+import { lacksFile, lacksOf, missingModuleIn, missingPackageIn, needOf } from "./needs.ts";
 import { canOverrideExitStatus, plantTests, takeOutPlanted } from "./planted-tests.ts";
 
 /** A change that is ready to be run with its fix and without it. */
@@ -62,7 +62,11 @@ export class ValidationRun {
   /** The sign that its tests may load a dependency that the install left out, if there is one. */
   get missedOmission(): string | undefined {
     const [withFix] = this.evidence.after;
-    return withFix && this.environment.recipe.omitted && !this.isClean ? missingModuleIn(withFix) : undefined;
+    const [withoutFix] = this.evidence.before;
+    if (!withFix || !this.environment.recipe.omitted) return undefined;
+    const missing = this.isClean ? undefined : missingModuleIn(withFix);
+    // If only the old code loads it, the tests would fail any fix that goes on loading it.
+    return missing ?? (withoutFix && missingPackageIn(withoutFix));
   }
 
   get isClean(): boolean {

@@ -1,4 +1,4 @@
-import { showsTimeout } from "../../execution/runners/machine-trouble.ts";
+import { showsInterruption, showsTimeout } from "../../execution/runners/machine-trouble.ts";
 import type { GoldMemory } from "../grading.ts";
 import { type FixKey, ProvedKey } from "./key.ts";
 
@@ -6,7 +6,8 @@ export const goldMemory: GoldMemory<FixKey> = {
   isPlainFailure({ reason, counts: { fixed = 0, kept = 0, passToPass }, checks }) {
     if (reason === "empty-patch" || reason === "patch-did-not-apply") return true;
     const isRunnerSound = kept === passToPass && fixed + kept > 0;
-    return reason === "tests-fail" && isRunnerSound && !checks.some((check) => showsTimeout(check.reason));
+    const mayBeMachine = checks.some((check) => showsTimeout(check.reason) || showsInterruption(check.reason));
+    return reason === "tests-fail" && isRunnerSound && !mayBeMachine;
   },
 
   // A build takes tests off the lists after the proof. No failure of a pass-to-pass test is plain, so those need no note.
